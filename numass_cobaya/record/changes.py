@@ -1,18 +1,28 @@
-"""Whether two records describe one posterior, so that a run may be resumed or refitted."""
+"""Whether two records describe the same data or posterior, to compare, resume or refit runs."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from numass_cobaya.errors import NumassError
-from numass_cobaya.record.likelihoods import LikelihoodRecord
+from numass_cobaya.record.likelihoods import Curve, LikelihoodRecord
 from numass_cobaya.record.schema import Record
 
 _THEORY = ("orderings", "nature", "mass_parameter", "inverted_boost", "truth", "oscillations")
+# What these options stand for has a field of its own in the record, in one spelling.
+_RESTATED = {"isotope", "ordering_offset", "chain", "run"}
+# In ln L. It is above a change of quadrature or of machine, and below the usual error of ln Z.
+_CLOSE = 1e-3
 
 
 def changed_part(old: Record, new: Record) -> str | None:
     """The first part of the model that differs. Labels, proposals and files' paths may."""
+    for name in old.likelihoods | new.likelihoods:
+        one, other = old.likelihoods.get(name), new.likelihoods.get(name)
+        if not (one and other and same_data(one, other)):
+            return f"likelihood `{name}`"
     before, after = dict(_parts(old, new)), dict(_parts(new, old))
     if "other_theories" not in old.model_fields_set:
         before |= {name: after[name] for name in after if name.startswith("theory `")}
@@ -32,8 +42,6 @@ def check_same_files(old: Record, new: Record, action: str) -> None:
 
 
 def _parts(record: Record, other: Record) -> Iterator[tuple[str, Any]]:
-    for name, likelihood in record.likelihoods.items():
-        yield f"likelihood `{name}`", _identity(likelihood, other.likelihoods.get(name))
     for name, options in record.other_theories.items():
         yield f"theory `{name}`", options
     for name, text in record.priors.items():
@@ -52,14 +60,27 @@ def _parts(record: Record, other: Record) -> Iterator[tuple[str, Any]]:
     yield "normalisation of its external priors", theory.prior_odds_removed
 
 
-def _identity(likelihood: LikelihoodRecord, other: LikelihoodRecord | None) -> list[Any]:
-    # The curve shows a built-in result that a later release has corrected.
-    curve = likelihood.curve and [likelihood.curve.x, likelihood.curve.log_likelihood]
-    options = likelihood.options_by_hash
-    if other and (curve or likelihood.ordering_offset is not None):
+def same_data(one: LikelihoodRecord, other: LikelihoodRecord) -> bool:
+    """Whether two likelihoods are the same, under any name and wherever their files lay."""
+    options = (one.options.keys() | other.options.keys()) - _RESTATED
+    if one.curve or one.ordering_offset is not None:
         # Where the record holds the numbers themselves, a release may have added options.
-        options = {name: value for name, value in options.items() if name in other.options}
-    return [likelihood.kind, options, curve, likelihood.ordering_offset]
+        options &= one.options.keys() & other.options.keys()
+
+    def identity(of: LikelihoodRecord) -> list[Any]:
+        typed = [of.options_by_hash.get(name) for name in options]
+        hashes = None if of.curve else sorted(of.files.values())
+        return [of.kind, of.isotope, of.ordering_offset, of.expected, typed, hashes]
+
+    # A curve also shows another truth, and a built-in result that a later release has corrected.
+    curves = one.curve and other.curve and (one.curve, other.curve)
+    agree = not curves or (_lies_on(*curves) and _lies_on(*curves[::-1]))
+    return agree and _same(identity(one), identity(other))
+
+
+def _lies_on(curve: Curve, other: Curve) -> bool:
+    there = np.interp(curve.x, other.x, other.log_likelihood)
+    return np.allclose(curve.log_likelihood, there, rtol=_CLOSE, atol=_CLOSE, equal_nan=True)
 
 
 def _same(one: Any, other: Any) -> bool:

@@ -57,6 +57,8 @@ class LikelihoodRecord(Part):
     noise: Literal["gaussian", "counts", "events"] | None = None
     #: Whether the data are those that the theory's ``truth`` gives, and were never measured.
     simulated: bool = False
+    #: What such data measure, by quantity, where there is no ``curve`` to show it.
+    expected: dict[str, float] = {}
 
     @property
     def counted(self) -> bool:

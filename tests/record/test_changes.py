@@ -37,3 +37,13 @@ def test_a_run_without_the_spare_deviates_can_be_refitted():
     for name in [name for name in run.record.parameters if name.startswith("nme_z_")]:
         del run.record.parameters[name], run.chain[name]
     assert input_of(run)["likelihood"] == LIKELIHOOD
+
+
+@pytest.mark.parametrize(
+    ("shift", "part"), [(1e-5, None), (0.01, "likelihood `numass_cobaya.KamLANDZen`")]
+)
+def test_a_curve_may_differ_in_its_last_digit(record, shift, part):
+    other = record.model_copy(deep=True)
+    (curve,) = (one.curve for one in other.likelihoods.values())
+    curve.log_likelihood[5] -= shift
+    assert changed_part(other, record) == changed_part(record, other) == part

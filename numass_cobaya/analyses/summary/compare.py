@@ -12,7 +12,7 @@ from numass_cobaya.analyses.summary.inputs import other_parameters
 from numass_cobaya.errors import NumassError
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.quantities import names
-from numass_cobaya.record.likelihoods import LikelihoodRecord
+from numass_cobaya.record.changes import same_data
 from numass_cobaya.results import Estimate, Result, Table
 from numass_cobaya.runs.loading import load_run
 from numass_cobaya.runs.run import Run
@@ -117,27 +117,17 @@ def _evidence(run: Run) -> Estimate:
     )
 
 
-def _identity(likelihood: LikelihoodRecord) -> tuple[Any, ...]:
-    """What makes two likelihoods the same, under any name and wherever their files lay."""
-
-    # These have fields of their own in the record, in one spelling.
-    skipped = ("isotope", "ordering_offset", "chain")
-    options = {k: v for k, v in likelihood.options_by_hash.items() if k not in skipped}
-    hashes = sorted(likelihood.files.values())
-    return likelihood.kind, likelihood.isotope, options, hashes, likelihood.ordering_offset
-
-
 def _different_data(a: Run, b: Run) -> str | None:
     for one, other in ((a, b), (b, a)):
-        unmatched = [_identity(likelihood) for likelihood in other.record.likelihoods.values()]
+        unmatched = list(other.record.likelihoods.values())
         for name, likelihood in one.record.likelihoods.items():
-            if _identity(likelihood) not in unmatched:
+            if not (twin := next((e for e in unmatched if same_data(likelihood, e)), None)):
                 return (
                     f"they use different data. {one.name} has {likelihood.dataset or name}, which "
-                    f"{other.name} lacks or has with other options or files. Give both the same "
-                    "`likelihood` block."
+                    f"{other.name} lacks or has with other options, files or numbers. Give both "
+                    "the same `likelihood` block and `truth`, and make both with one release."
                 )
-            unmatched.remove(_identity(likelihood))
+            unmatched.remove(twin)
     return None
 
 

@@ -81,6 +81,8 @@ class Planned(NeutrinoLikelihood):
         for shape in self.shapes().values():
             curve = tabulated(shape, fields["quantity"])
             fields |= {"curve": curve, "noise": shape.noise, "measures": 1}
+        if not self.shapes():
+            fields["expected"] = {name: measured(name, self._truth) for name in self._expected}
         return fields
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from cases import DATA_2017, FLAT, LOG, THEORY
+from cases import DATA_2017, FLAT, LOG, NUFIT, THEORY
 
 from numass_cobaya import NumassError, compare, fit
 
@@ -105,3 +105,31 @@ def test_files_are_told_apart_by_their_contents_and_not_their_paths(tmp_path):
 def test_evidences_that_cannot_be_compared_are_refused(changes, message):
     with pytest.raises(NumassError, match=message):
         compare(run(), run(**changes))
+
+
+@pytest.mark.parametrize(
+    "planned",
+    [
+        {"class": "numass_cobaya.KATRIN", "gaussian": {"mean": "expected", "sigma": 0.001}},
+        {"class": "numass_cobaya.Planned", "experiment": "JUNO"},
+    ],
+)
+def test_expected_data_are_the_same_only_if_the_truth_gives_the_same(planned):
+    def expecting(truth, **theory):
+        return run(NUFIT | {"plan": planned}, truth={"m_lightest": 0.01} | truth, **theory)
+
+    normal = expecting({"ordering": "normal"})
+    dirac = expecting({"ordering": "normal", "nature": "majorana"}, nature="dirac")
+    assert compare(normal, dirac).bayes_factor.value == pytest.approx(1, abs=0.02)
+    with pytest.raises(NumassError, match="different data"):
+        compare(normal, expecting({"ordering": "inverted"}))
+
+
+def test_two_versions_of_a_built_in_result_are_different_data():
+    now = run({"numass_cobaya.CosmoSigma": {"dataset": "desi_dr2"}})
+    parabola = run({"numass_cobaya.CosmoSigma": {"gaussian": {"mean": -0.036, "sigma": 0.043}}})
+    older = replace(now, record=now.record.model_copy(deep=True))
+    (own,), (other,) = older.record.likelihoods.values(), parabola.record.likelihoods.values()
+    own.curve = other.curve
+    with pytest.raises(NumassError, match="different data"):
+        compare(older, now)
