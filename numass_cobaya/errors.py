@@ -15,6 +15,11 @@ class UserCodeError(NumassError):
     """A user's own likelihood, theory or lambda raised an exception."""
 
 
+#: What a value of true means in an input that was stored from Python.
+NOT_STORED = (
+    "is true, which is all that a YAML file keeps of a function, a data frame or a fit. To resume, "
+    "reweight or refit a run, make it from files, and give a lambda as text."
+)
 _CURES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Make room or use another folder."),
     **dict.fromkeys(

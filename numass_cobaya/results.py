@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numass_cobaya import markup
+from numass_cobaya.errors import choose
 from numass_cobaya.notation import Typeset
 
 if TYPE_CHECKING:
@@ -149,7 +150,8 @@ class BaseResult:
 
     def table(self, name: str) -> Table:
         """One of the tables, which has ``to_latex()``, ``to_html()`` and ``frame``."""
-        return self._tables()[name]
+        tables = self._tables()
+        return tables[choose(name, tables, what="table")]
 
     @property
     def tables(self) -> dict[str, "pd.DataFrame"]:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from numass_cobaya.files.chains.notes import describe
 from numass_cobaya.files.chains.rows import FIRST_COLUMNS, cooling, read_rows
 from numass_cobaya.files.chains.sigma_column import sigma_column
 from numass_cobaya.files.stamps import hashes
+from numass_cobaya.files.writing import on_disk
 from numass_cobaya.statistics.shapes import Shape
 from numass_cobaya.statistics.weighted import quantiles
 
@@ -125,14 +127,14 @@ def _naming(root: str) -> Iterator[None]:
 
 
 def read_chain(
-    root: object,
+    root: Any,
     *,
     parameter: str | None = None,
     burn_in: float | None = None,
     chain_prior: str | None = None,
     all_columns: bool = False,
 ) -> Chain:
-    """Read a chain, or find it among those already read.
+    """Read a chain or a fit in memory, or find the chain among those already read.
 
     ``parameter`` names Σ's column. ``burn_in`` is the fraction of each file to drop, or a number
     of rows from 100 up; by default it is 0.3 if any file starts out of equilibrium, else nothing.
@@ -142,7 +144,11 @@ def read_chain(
     check_burn_in(burn_in)
     flat = chain_prior is not None and bool(choose(chain_prior, ["flat"], what="`chain_prior`"))
     name = None if parameter is None else str(parameter)
-    return _read(locate(root), name, burn_in, flat, all_columns)
+    if not hasattr(root, "save"):
+        return _read(locate(root), name, burn_in, flat, all_columns)
+    with on_disk(root.save, root.name) as path:
+        chain = _read(locate(path), name, burn_in, flat, all_columns)
+    return replace(chain, root=root.name, hashes={})
 
 
 @lru_cache(maxsize=4)

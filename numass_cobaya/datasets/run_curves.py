@@ -1,5 +1,6 @@
 """The curves that a finished fit with CAMB or CLASS keeps in its ``logZ`` file."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from numass_cobaya.datasets.forms import Loaded
 from numass_cobaya.errors import NumassError
 from numass_cobaya.files.run_paths import RunPaths
 from numass_cobaya.files.stamps import hashes, stamp
+from numass_cobaya.files.writing import on_disk
 from numass_cobaya.files.yaml_files import read_note
 from numass_cobaya.options import Part
 from numass_cobaya.statistics.shapes import Shape
@@ -70,8 +72,11 @@ class RunShape(Shape):
         self.replicas = tuple(RunShape(self.curves, (sums, one)) for one in shifts)
 
 
-def read_run(root: object) -> Loaded:
-    """The curves of the run whose ``output`` prefix is ``root``."""
+def read_run(root: Any, name: str = "") -> Loaded:
+    """The curves of a fit in memory, or of the run whose ``output`` prefix is ``root``."""
+    if hasattr(root, "save"):
+        with on_disk(root.save, root.name) as copy:
+            return replace(read_run(copy, root.name), hashes={})
     path = RunPaths.find(root).path("logZ")
     stored = read_note(path, _Stored) if path.is_file() else _Stored()
     if not stored.curves or not stored.emulator:
@@ -83,6 +88,6 @@ def read_run(root: object) -> Loaded:
         name: SumCurve(*map(np.array, (one.mnu, one.log_likelihood, one.replicas)))
         for name, one in stored.curves.items()
     }
-    shape = RunShape(OrderingCurves(f"The run {root}", curves).from_peak())
+    shape = RunShape(OrderingCurves(f"The run {name or root}", curves).from_peak())
     shape.add_replicas(stored.emulator.error)
     return Loaded(shape, hashes(stamp(path)), data=stored.emulator.likelihoods, marginal=True)

@@ -5,7 +5,6 @@ from typing import Any
 
 from numass_cobaya.datasets import stated
 from numass_cobaya.errors import NumassError
-from numass_cobaya.files.writing import PathLike
 from numass_cobaya.statistics.shapes import Shape
 
 _FAMILY = "CosmoSigma"
@@ -33,13 +32,13 @@ def sigma_shape(options: Mapping[str, Any]) -> Shape:
 
 
 def fit_template(
-    root: PathLike,
+    root: object,
     *,
     parameter: str | None = None,
     burn_in: float | None = None,
     chain_prior: str | None = None,
 ) -> list[float]:
-    """``PlanckSigma``'s ``coefficients``, fitted to a chain as in Caldwell et al. 2017.
+    """``PlanckSigma``'s ``coefficients``, fitted to a chain or a fit as in Caldwell et al. 2017.
 
     The options are those of ``CosmoSigma``'s ``chain``. Unlike that form, a template carries
     neither the chain's Monte Carlo error nor the end of its range.

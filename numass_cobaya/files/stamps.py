@@ -10,7 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from numass_cobaya.errors import NumassError
+from numass_cobaya.errors import NOT_STORED, NumassError
 
 #: What reading a damaged or cut-off archive raises.
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
@@ -35,6 +35,8 @@ class Stamp(NamedTuple):
 
 def as_path(typed: object) -> Path:
     """The path that an option names."""
+    if typed is True:
+        raise NumassError(f"A path {NOT_STORED}")
     if not isinstance(typed, str | os.PathLike) or not str(typed).strip():
         raise NumassError(f"{typed!r} is not a path. Give the name of one file, as text.")
     return Path(os.path.expanduser(typed))  # noqa: PTH111 (Path's own raises for an unknown user)

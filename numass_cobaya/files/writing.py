@@ -1,9 +1,10 @@
 """Writing files without losing any."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from numass_cobaya.errors import NumassError, explain
 
@@ -81,6 +82,20 @@ def replacing_all(
         for scratch in scratches.values():
             with suppress(OSError):
                 scratch.unlink()
+
+
+@contextmanager
+def on_disk(write: Callable[[str], object], name: str) -> Iterator[str]:
+    """A path to which something in memory is written, so that the reader of files serves for it.
+
+    Errors call it ``name``.
+    """
+    with TemporaryDirectory() as folder:
+        try:
+            write(path := str(Path(folder, "copy")))
+            yield path
+        except NumassError as error:
+            raise NumassError(str(error).replace(path, name)) from None
 
 
 def write_text(path: PathLike, text: str) -> None:

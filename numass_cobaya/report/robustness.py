@@ -3,11 +3,12 @@
 from typing import Any
 
 from numass_cobaya.analyses.robustness.profile import profile
-from numass_cobaya.analyses.robustness.run_input import NotRefitted, input_of
+from numass_cobaya.analyses.robustness.run_input import input_of
 from numass_cobaya.analyses.robustness.scan import scan
 from numass_cobaya.analyses.robustness.scan.plan import cosmologies
 from numass_cobaya.analyses.robustness.tension import tension
 from numass_cobaya.analyses.workers import cores
+from numass_cobaya.errors import NumassError
 from numass_cobaya.plots import robustness as plots
 from numass_cobaya.report.content import Section
 from numass_cobaya.results import BaseResult, Table
@@ -30,15 +31,13 @@ _FULL_SCAN_NOTE = (
 def section(run: Run, level: float, depth: str, *, refit: bool = False) -> Section:
     """``depth`` is quick, full or none. An input with code is refitted only with ``refit``."""
     made = Section("Priors, profile and tension")
-    try:
+    with made.attempt("The scan, the profile and the tension"):
         if depth == "none":
-            raise NotRefitted("They were turned off.")
-        info = input_of(run, refit=refit)
-    except NotRefitted as error:
-        made.left_out["The scan, the profile and the tension"] = str(error)
+            raise NumassError("They were turned off.")
+        # One set of cosmological curves serves all three.
+        info = reduced(input_of(run, refit=refit), method="profile")
+    if made.left_out:
         return made
-    # One set of cosmological curves serves all three.
-    info = reduced(info, method="profile")
     settings = _QUICK_SCAN if depth == "quick" else {}
     # Without `refit`, the other sections are being drawn on a core of their own.
     workers = max(cores() - (not refit), 1)

@@ -20,9 +20,10 @@ from numass_cobaya.components.hooks import recording
 from numass_cobaya.components.hooks.defaults import BLOCKS, check_block_names
 from numass_cobaya.components.theory.masses import theory_of
 from numass_cobaya.components.vectorising import users_code
-from numass_cobaya.errors import NumassError, UserCodeError
+from numass_cobaya.errors import NOT_STORED, NumassError, UserCodeError
 from numass_cobaya.files import yaml_files
 from numass_cobaya.files.run_paths import RunPaths
+from numass_cobaya.files.stamps import as_path
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.options import parse
 from numass_cobaya.record.schema import SamplerRecord
@@ -66,7 +67,7 @@ def read_input(source: Input) -> dict[str, Any]:
     """A copy of an input, read as cobaya-run reads it."""
     if isinstance(source, Mapping):
         return _check_blocks(deepcopy_where_possible(dict(source)), "The input")
-    if not Path(source).is_file():
+    if not as_path(source).is_file():
         raise NumassError(f"There is no file {source}. Give the YAML file that cobaya-run takes.")
     if str(source).endswith(".updated.yaml"):
         raise NumassError(
@@ -97,6 +98,8 @@ def _check_blocks(info: dict[str, Any], name: str) -> dict[str, Any]:
     for key in ("theory", "likelihood"):
         for entry, options in (info.get(key) or {}).items():
             is_function = key == "likelihood" and not entry.startswith("numass_cobaya.")
+            if options is True and is_function:
+                raise NumassError(f"In {name}, {entry} {NOT_STORED}")
             if isinstance(options, list | int | float) or (
                 isinstance(options, str) and not is_function
             ):

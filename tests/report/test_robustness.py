@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from numass_cobaya import fit, load_run
-from numass_cobaya.analyses.robustness.run_input import NotRefitted, code_in, input_of
+from numass_cobaya import NumassError, fit, load_run
+from numass_cobaya.analyses.robustness.run_input import code_in, input_of
 from numass_cobaya.report import robustness
 
 THEORY = "numass_cobaya.NeutrinoMasses"
@@ -29,7 +29,7 @@ def test_a_tag_in_a_stored_input_is_not_carried_out(made, tmp_path):
     copy = shutil.copytree(Path(made(INFO, samples=200)).parent, tmp_path / "copy")
     with (copy / "fit.input.yaml").open("a") as file:
         file.write(f"debug: !!python/object/apply:os.mkdir ['{tmp_path / 'ran'}']\n")
-    with pytest.raises(NotRefitted):
+    with pytest.raises(NumassError, match="not valid YAML"):
         input_of(load_run(copy / "fit"))
     assert not (tmp_path / "ran").exists()
 

@@ -19,6 +19,7 @@ from numass_cobaya.arrays import Array
 from numass_cobaya.components.entries import names_boltzmann_code
 from numass_cobaya.components.likelihoods.base import NeutrinoLikelihood
 from numass_cobaya.errors import NumassError
+from numass_cobaya.files.run_paths import RunPaths
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.record.schema import SamplerRecord
 from numass_cobaya.runs.fitting import Input, array_model, fit, quietly, read_input
@@ -38,7 +39,7 @@ _ROWS = (16_000, 50_000)  # of each ordering: the parent's number, kept between 
 
 
 def extend(
-    root: PathLike,
+    root: PathLike | Run,
     source: Input,
     *,
     output: PathLike | None = None,
@@ -48,7 +49,7 @@ def extend(
     chain_prior: str | None = None,
     seed: int | None = None,
 ) -> Extension:
-    """Add the neutrino data of ``source`` to the chain ``root``, and write the new run.
+    """Add the neutrino data of ``source`` to the chain or fit ``root``, and write the new run.
 
     It goes to ``output``, or else to that of ``source``. ``parameter``, ``burn_in`` and
     ``chain_prior`` are those of ``CosmoSigma``. The result has the odds and each parameter's
@@ -59,7 +60,9 @@ def extend(
     _check_input(info, parent)
     chain, overwrite = parent.chain, overwrite or info.get("force") is True
     named = output or info.get("output") or f"chains/{Path(chain.root).name}_extended"
-    inputs = [*chain.hashes, *([source] if isinstance(source, str | Path) else [])]
+    # A run that was loaded has no hashes, but may have files.
+    inputs: list[PathLike] = [*chain.hashes, *RunPaths(chain.root).chains()]
+    inputs += [source] if isinstance(source, str | Path) else []
     paths = check_free(str(named), overwrite=overwrite, keep=inputs)
     laboratory = _fit_laboratory(info, parent, seed)
     allowed = [name for name in laboratory.orderings if laboratory.weights(name).any()]

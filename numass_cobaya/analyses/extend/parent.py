@@ -16,6 +16,7 @@ from numass_cobaya.files.writing import PathLike
 from numass_cobaya.record import schema
 from numass_cobaya.record.schema import ParameterRecord, Record
 from numass_cobaya.runs.loading import number_blocks, read_checkpoint
+from numass_cobaya.runs.run import Run
 
 _FEWEST_PIECES, _BLOCKS = 4, 32
 
@@ -27,6 +28,8 @@ class Parent:
     chain: Chain
     #: Our record, if our theory made the chain.
     made: Record | None
+    #: False if Cobaya says that the chain has not converged.
+    finished: bool
 
     @cached_property
     def order(self) -> Array:
@@ -77,11 +80,8 @@ class Parent:
     @cached_property
     def converged(self) -> bool:
         """What Cobaya said, or for another sampler's chain, what R − 1 between its parts says."""
-        if not self.chain.correlated:
-            return True
-        checkpoint = RunPaths(self.chain.root).path("checkpoint")
-        said = read_checkpoint(checkpoint).converged if checkpoint.is_file() else True
-        return said and self.r_minus_one < LARGEST_R_MINUS_ONE
+        correlated = self.chain.correlated
+        return not correlated or (self.finished and self.r_minus_one < LARGEST_R_MINUS_ONE)
 
     @property
     def r_minus_one(self) -> float:
@@ -111,8 +111,12 @@ def _moments(values: Array, shares: Mapping[str, Array], blocks: Array) -> dict[
     return found
 
 
-def read_parent(root: PathLike, **options: Any) -> Parent:
+def read_parent(root: PathLike | Run, **options: Any) -> Parent:
     """Read every column of a chain, with the ``options`` of ``read_chain``."""
     chain = read_chain(root, all_columns=True, **options)
-    record = RunPaths(chain.root).record
-    return Parent(chain, schema.read(record) if record.is_file() else None)
+    if isinstance(root, Run):
+        return Parent(chain, root.record, root.converged is not False)
+    paths = RunPaths(chain.root)
+    made = schema.read(paths.record) if paths.record.is_file() else None
+    checkpoint = paths.path("checkpoint")
+    return Parent(chain, made, not checkpoint.is_file() or read_checkpoint(checkpoint).converged)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from numass_cobaya.errors import NumassError
+from numass_cobaya.files.stamps import as_path
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.files.yaml_files import read_yaml
 from numass_cobaya.options import Options, Positive, TableFile, parse
@@ -178,7 +179,7 @@ class Forecast(Options):
 
 def read_forecast(source: PathLike | Mapping[str, Any]) -> Forecast:
     """A forecast's input, from a YAML file or its contents."""
-    if not isinstance(source, Mapping) and not Path(source).is_file():
+    if not isinstance(source, Mapping) and not as_path(source).is_file():
         raise NumassError(f"There is no file {source}. `numass init` writes examples.")
     given = source if isinstance(source, Mapping) else read_yaml(source)
     # YAML reads a block with nothing in it as None.

@@ -27,20 +27,16 @@ _CODE_OPTIONS = ("external", "python_path", "path", "prior", "auto_params")
 _BOLTZMANN = ("CAMB", "CLASS")
 
 
-class NotRefitted(NumassError):
-    """The reason why a run's input cannot stand for it."""
-
-
 def input_of(run: Run, *, refit: bool = False) -> dict[str, Any]:
     """The input that made a run. One that holds code is read only with ``refit``."""
     if run.record.sampler.parent is not None:
-        raise NotRefitted(
+        raise NumassError(
             f"This run reweights {run.record.sampler.parent}, and cannot be refitted."
         )
     _check_files(run.record)
     info = _read(run, refit)
     if not refit and (code := next(code_in(info), None)):
-        raise NotRefitted(
+        raise NumassError(
             f"The run's input holds code ({code}), which a refit would run. If you trust it, add "
             "--refit."
         )
@@ -53,7 +49,7 @@ def input_of(run: Run, *, refit: bool = False) -> dict[str, Any]:
         change = changed_part(run.record, now)
         same = not change and (slow or _same_likelihood(run, ArrayModel(model)))
     if not same:
-        raise NotRefitted(
+        raise NumassError(
             f"The input of {run.name}, or code or data that it uses, has changed since the run "
             f"was made{f': it now gives another {change}' if change else ''}. Make the run again."
         )
@@ -65,15 +61,12 @@ def _read(run: Run, refit: bool) -> dict[str, Any]:
         return read_input(run.input)
     path = RunPaths.of(run.name).path("input.yaml")
     if not path.is_file():
-        raise NotRefitted(f"Refitting needs the run's input, and there is no {path}.")
-    try:
-        if not refit:
-            # Cobaya's own reader would carry out a tag such as `!!python/object`.
-            read_yaml(path)
-        # Stored calls lie beside the run, wherever it has been moved.
-        return read_input(path) | {"output": run.name}
-    except NumassError as error:
-        raise NotRefitted(str(error)) from None
+        raise NumassError(f"Refitting needs the run's input, and there is no {path}.")
+    if not refit:
+        # Cobaya's own reader would carry out a tag such as `!!python/object`.
+        read_yaml(path)
+    # Stored calls lie beside the run, wherever it has been moved.
+    return read_input(path) | {"output": run.name}
 
 
 def signed_run_input(source: Input | Run) -> Input:
@@ -89,8 +82,8 @@ def signed_run_input(source: Input | Run) -> Input:
         )
     try:
         return input_of(run, refit=run.input is not None)
-    except NotRefitted:
-        curve = {"run": run.name} if run.emulator else {"chain": run.name, "signed": True}
+    except NumassError:
+        curve = {"run": source} if run.emulator else {"chain": source, "signed": True}
         return {
             "theory": {"numass_cobaya.NeutrinoMasses": {"nature": "dirac"}},
             "likelihood": {"cosmology": {"class": "numass_cobaya.CosmoSigma"} | curve},
@@ -136,12 +129,12 @@ def _is_known(entry: InputEntry) -> bool:
 def _check_files(record: Record) -> None:
     for path, sha in record.hashes().items():
         if not stamps.as_path(path).is_file():
-            raise NotRefitted(
+            raise NumassError(
                 f"Refitting needs {path}, which is not there. Put it back, or work in the folder "
                 "in which the run was made."
             )
         if stamps.sha256(stamps.stamp(path)) != sha:
-            raise NotRefitted(f"{path} has changed since the run was made. Put the old one back.")
+            raise NumassError(f"{path} has changed since the run was made. Put the old one back.")
 
 
 def _same_likelihood(run: Run, model: ArrayModel) -> bool:

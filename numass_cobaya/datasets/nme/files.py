@@ -1,8 +1,7 @@
 """A user's table of matrix elements: a row for each calculation, a column for each isotope."""
 
 import re
-import tempfile
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numass_cobaya.arrays import Array
 from numass_cobaya.datasets.nme.table import MatrixElements
 from numass_cobaya.errors import NumassError
 from numass_cobaya.files.tables import TextTable, read_table
+from numass_cobaya.files.writing import on_disk
 from numass_cobaya.options import bare
 from numass_cobaya.physics.decay import ISOTOPES
 
@@ -76,14 +76,9 @@ def read_file(path: object) -> MatrixElements:
 
 def read_frame(frame: Any) -> MatrixElements:
     """The same from a data frame, under the same rules."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "frame.csv"
-        named = frame.index.dtype.kind not in "iu"
-        frame.to_csv(path, sep=";", index=named)
-        try:
-            return read_file(path).model_copy(update={"name": "the data frame", "sha256": None})
-        except NumassError as error:
-            raise NumassError(str(error).replace(str(path), "The data frame `nme`")) from None
+    write = partial(frame.to_csv, sep=";", index=frame.index.dtype.kind not in "iu")
+    with on_disk(write, "The data frame `nme`") as path:
+        return read_file(path).model_copy(update={"name": "the data frame", "sha256": None})
 
 
 def _spreads(table: TextTable) -> dict[str, Array]:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from numass_cobaya.datasets.nme import files
 from numass_cobaya.datasets.nme.table import MatrixElements
-from numass_cobaya.errors import NumassError
+from numass_cobaya.errors import NOT_STORED, NumassError
 from numass_cobaya.files.stamps import as_path
 from numass_cobaya.files.yaml_files import read_built_in
 from numass_cobaya.options import Options, parse
@@ -52,10 +52,7 @@ def _table(nme: object) -> MatrixElements:
     if hasattr(nme, "to_csv"):
         return files.read_frame(nme)
     if nme is True:
-        raise NumassError(
-            "`nme` is true, which is all that Cobaya's YAML files keep of a data frame. To resume, "
-            "reweight or refit a run, make it from a file: save the frame with `to_csv`."
-        )
+        raise NumassError(f"`nme` {NOT_STORED}")
     if (name := str(nme).strip().casefold()) in _BUILT_IN:
         return _built_in(name)
     if not isinstance(nme, str | os.PathLike) or not (nme and os.path.isfile(as_path(nme))):  # noqa: PTH113
