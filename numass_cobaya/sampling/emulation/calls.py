@@ -12,7 +12,6 @@ from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -107,7 +106,9 @@ def _read(path: Path) -> Call:
             point = json.loads(str(file["point"]))
             outputs = {name: file[f"output{i}"] for i, name in enumerate(point.pop("outputs"))}
         return Call(**point, outputs=outputs, name=path.stem)
-    except (BadZipFile, EOFError, KeyError, TypeError, ValueError):
+    except (MemoryError, PermissionError):
+        raise
+    except Exception:  # A damaged archive or array header can raise anything.
         raise NumassError(f"{path} is damaged. Delete it: the other calls still serve.") from None
 
 

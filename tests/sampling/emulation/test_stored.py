@@ -1,6 +1,7 @@
 """A run with an emulator, its curves and its calls in format 1 open in every release."""
 
 import json
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -43,3 +44,19 @@ def test_the_same_camb_needs_no_new_call():
     emulator = {"reuse": ROOT, "max_calls": 0}
     run = numass.fit(f"{ROOT}.input.yaml", seed=1, samples=1000, emulator=emulator)
     assert numass.summary(run)["bayes_factor"]["value"] == pytest.approx(ODDS, rel=0.03)
+
+
+def test_a_call_with_any_bit_flipped_is_read_rightly_or_called_damaged(tmp_path):
+    (path,) = ROOT.parent.glob("emulated.calls/*/settings.json")
+    settings = json.loads(path.read_text())
+    whole, store = Store(settings, ROOT).load()[0], Store(settings, tmp_path / "copy")
+    store.add(whole)
+    (copy,) = store.folder.glob("*.npz")
+    content = copy.read_bytes()
+    # The archive's directory is at its end.
+    for place, bit in product(range(len(content) - 90, len(content)), (1, 64)):
+        copy.write_bytes(content[:place] + bytes([content[place] ^ bit]) + content[place + 1 :])
+        try:
+            assert store.load()[0].inputs == whole.inputs
+        except numass.NumassError as error:
+            assert "is damaged" in str(error)
