@@ -168,6 +168,11 @@ def names(**wanted: object) -> tuple[str, ...]:
     )
 
 
+def quoted(nature: str) -> tuple[str, ...]:
+    """The masses whose limits are quoted, for majorana or for dirac neutrinos."""
+    return names(quoted=True, decay=(False, nature == "majorana"))
+
+
 def isotope_label(isotope: str) -> str:
     """The isotope in LaTeX, without dollar signs."""
     return re.sub(r"([A-Za-z]+)(\d+)", r"{}^{\2}\\mathrm{\1}", isotope)

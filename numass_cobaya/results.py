@@ -3,9 +3,10 @@
 import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import starmap
+from typing import TYPE_CHECKING, Any, NamedTuple, dataclass_transform
 
 from numass_cobaya import markup
 from numass_cobaya.errors import choose
@@ -13,6 +14,15 @@ from numass_cobaya.notation import Typeset
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+#: What a result says first if its data were never measured.
+SIMULATED = "Data are simulated. "
+
+
+def no_number(name: str, reason: str) -> str:
+    """The sentence for an ordering whose numbers are withheld."""
+    return f"No number for {name}: {reason}"
 
 
 class Estimate(NamedTuple):
@@ -127,8 +137,15 @@ def paragraph(text: str) -> str:
     )
 
 
+@dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(field,))
 class BaseResult:
-    """A result knows what it has to show. Subclass ``Result`` or ``FrameResult``."""
+    """A result knows what it has to show. Subclass ``Result`` or ``FrameResult``.
+
+    Each subclass is a frozen data class of the fields that it annotates.
+    """
+
+    def __init_subclass__(cls, *, init: bool = True) -> None:
+        dataclass(cls, init=init, frozen=True, eq=False, repr=False)
 
     def headline(self) -> str:
         """The answer in a sentence or two."""
@@ -140,9 +157,8 @@ class BaseResult:
 
     def remarks(self) -> list[str]:
         """What is listed last: by default, the fields ``withheld`` and ``notes``."""
-        withheld = vars(self).get("withheld", {})
-        reasons = [f"No number for {name}: {why}" for name, why in withheld.items()]
-        return [*reasons, *vars(self).get("notes", ())]
+        withheld = vars(self).get("withheld", {}).items()
+        return [*starmap(no_number, withheld), *vars(self).get("notes", ())]
 
     def to_dict(self) -> dict[str, Any]:
         """What ``--json`` prints: every field but those declared with ``repr=False``."""
@@ -189,7 +205,7 @@ class BaseResult:
 
 
 class Result(BaseResult, dict[str, Any]):
-    """The base of a ``@dataclass(frozen=True, eq=False, repr=False)`` that an analysis returns.
+    """The base of what an analysis returns.
 
     ``result.key`` has its own type. The result is also the dictionary that ``to_dict()`` gives, but
     that arrays and data frames stay what they are.
@@ -201,7 +217,6 @@ class Result(BaseResult, dict[str, Any]):
             self[key] = own if getattr(own, "ndim", 0) else value
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class FrameResult(BaseResult):
     """A result with a row for each case, which also serves as the data frame of those rows.
 

@@ -4,7 +4,6 @@ import json
 import pickle
 import shutil
 import subprocess
-from dataclasses import dataclass
 
 import pandas as pd
 import pytest
@@ -81,7 +80,6 @@ def test_an_error_that_is_shown_unasked_is_rounded_with_its_value(value, share):
 
 
 def test_a_result_of_rows_serves_as_its_data_frame():
-    @dataclass(frozen=True, eq=False, repr=False)
     class Rows(FrameResult):
         best: Estimate
 
@@ -93,7 +91,6 @@ def test_a_result_of_rows_serves_as_its_data_frame():
     assert found.to_dict()["frame"][1]["b"] is None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Odds(Result):
     odds: Estimate
 

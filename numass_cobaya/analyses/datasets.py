@@ -68,7 +68,6 @@ class Check(catalog.Published):
         ]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Dataset(Result):
     """One built-in result."""
 
@@ -114,7 +113,7 @@ class Dataset(Result):
         yield Table("checks", "", _HEADER, list(self.rows()), self["limits"])
 
 
-class Datasets(BaseResult, list[Dataset]):
+class Datasets(BaseResult, list[Dataset], init=False):
     """A list of built-in results, which prints as a table."""
 
     def headline(self) -> str:

@@ -80,9 +80,8 @@ def converter(run: Run | None, table: Any) -> Converter:
     if run and table is not None:
         raise NumassError(f"{run.name} has its own matrix elements. Drop `nme`, or the run.")
     if run:
-        model = nme.DecayModel(run.record.theory.matrix_elements, run.record.theory.nme_rows)
         g_a = float(weighted.quantiles(run.column("g_A"), run.weights(), 0.5))
-        return partial(model.m_ee_range, g_A=g_a)
+        return partial(run.record.theory.decay.m_ee_range, g_A=g_a)
     elements = nme.load("rmp2023" if table is None else table)
     return partial(nme.DecayModel(elements).m_ee_range, g_A=elements.g_A)
 

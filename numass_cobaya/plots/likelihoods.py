@@ -13,6 +13,7 @@ from numass_cobaya.errors import NumassError, choose
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.plots import annotations, legends, style
 from numass_cobaya.plots.layers import Runs, labelled
+from numass_cobaya.record.likelihoods import ordering_offset
 from numass_cobaya.runs.loading import load_run
 from numass_cobaya.runs.run import Run
 
@@ -69,7 +70,7 @@ def plot_oscillation_likelihood(root: PathLike | Run, name: str, *, ax: Axes | N
         load_run(root),
         choose(name, quantities.names(role="oscillation"), what="oscillation parameter"),
     )
-    if all(one.ordering_offset is None for one in run.record.likelihoods.values()):
+    if ordering_offset(run.record.likelihoods) is None:
         raise NumassError(f"{run.name} has no oscillation likelihood.")
     points = {
         ordering: run.record.theory.oscillations[ordering][name] for ordering in run.orderings

@@ -54,7 +54,7 @@ def _parts(record: Record, other: Record) -> Iterator[tuple[str, Any]]:
         yield f"parameter `{name}`", [one.value, one.prior and one.density]
     theory = record.theory
     yield "model of the neutrinos", [getattr(theory, name) for name in _THEORY]
-    if theory.nature == "majorana":
+    if theory.majorana:
         table = theory.matrix_elements.with_gaps_filled().model_dump(exclude={"name"})
         yield "set of matrix elements", [table, theory.nme_rows]
     yield "normalisation of its external priors", theory.prior_odds_removed

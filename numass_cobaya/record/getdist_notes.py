@@ -17,7 +17,6 @@ _LEAST_WEIGHT = 1e-6
 
 def notes(record: Record, paths: RunPaths, columns: Iterable[str] = ()) -> dict[str, str]:
     """Each file's text by its ending. Give ``columns`` if no YAML of Cobaya's describes them."""
-    sampler = "mcmc" if record.sampler.kind == "mcmc" else "nested"
     known = {
         name: record.parameters.get(name)
         or ParameterRecord(label=r"\mathrm{" + name.replace("_", r"\_") + "}")
@@ -39,10 +38,10 @@ def notes(record: Record, paths: RunPaths, columns: Iterable[str] = ()) -> dict[
             name: {"latex": one.label, "min": floors.get(name, one.low), "max": one.high}
             for name, one in known.items()
         }
-        info = {"likelihood": {}, "params": params, "sampler": {sampler: {}}}
+        info = {"likelihood": {}, "params": params, "sampler": {record.sampler.rows: {}}}
         texts["updated.yaml"] = yaml.safe_dump(info, sort_keys=False)
     if settings:
-        texts[_PROPERTIES] = "".join([_OURS, f"sampler = {sampler}\n", *settings])
+        texts[_PROPERTIES] = "".join([_OURS, f"sampler = {record.sampler.rows}\n", *settings])
     return texts
 
 

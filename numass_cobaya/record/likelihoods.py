@@ -1,5 +1,6 @@
 """What a record says of each likelihood."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from numass_cobaya.datasets import catalog
@@ -90,3 +91,9 @@ class LikelihoodRecord(Part):
     def title(self, name: str) -> str:
         """What people call it."""
         return catalog.title(self.dataset) if self.dataset else self.label(name)
+
+
+def ordering_offset(likelihoods: Mapping[str, LikelihoodRecord]) -> float | None:
+    """The oscillation fit's χ²(inverted) − χ²(normal). None if there is no such fit."""
+    offsets = (one.ordering_offset for one in likelihoods.values())
+    return next((offset for offset in offsets if offset is not None), None)

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from numass_cobaya import __version__
-from numass_cobaya.datasets.nme import MatrixElements
+from numass_cobaya.datasets.nme import DecayModel, MatrixElements
 from numass_cobaya.errors import NumassError
 from numass_cobaya.files.stamps import stamp
 from numass_cobaya.files.writing import PathLike
@@ -82,6 +82,25 @@ class TheoryRecord(Part):
     #: The theory's option, if any data are simulated from it.
     truth: dict[str, Any] | None = None
 
+    @property
+    def majorana(self) -> bool:
+        return self.nature == "majorana"
+
+    @property
+    def signed(self) -> bool:
+        """Whether Σ is an effective mass, which may be negative."""
+        return self.orderings == ["effective"]
+
+    @property
+    def calculations(self) -> list[str]:
+        """The names of the matrix-element calculations in use. Dirac neutrinos use none."""
+        names = self.matrix_elements.names
+        return [names[row] for row in self.nme_rows] if self.majorana else []
+
+    @property
+    def decay(self) -> DecayModel:
+        return DecayModel(self.matrix_elements, self.nme_rows)
+
     def best(self, ordering: str) -> dict[str, float]:
         """The best fit of each oscillation parameter."""
         return {name: points[2] for name, points in self.oscillations[ordering].items()}
@@ -109,6 +128,11 @@ class SamplerRecord(Part):
     #: For a reweighted run: its parent's ``logZ`` file.
     parent_evidence: dict[str, Any] | None = None
 
+    @property
+    def rows(self) -> str:
+        """The kind of its rows, as GetDist and our reader of chains call it."""
+        return "mcmc" if self.kind == "mcmc" else "nested"
+
 
 class Record(Part):
     """What a run was made with."""
@@ -125,6 +149,10 @@ class Record(Part):
     prior_integral: PriorIntegral | None = None
     #: The options of every theory but ours, such as a Boltzmann code.
     other_theories: dict[str, dict[str, Any]] = {}
+
+    def text(self) -> str:
+        """What its file holds."""
+        return self.model_dump_json(indent=1) + "\n"
 
     def hashes(self) -> dict[str, str]:
         """The hash of each of the user's files, by the path as typed."""

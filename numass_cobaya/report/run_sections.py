@@ -40,7 +40,7 @@ def results(run: Run, result: Summary) -> Section:
 def presets_for(run: Run) -> list[str]:
     """The planned experiments whose isotopes the run's matrix elements cover."""
     theory = run.record.theory
-    covered = theory.matrix_elements.isotopes if theory.nature == "majorana" else []
+    covered = theory.matrix_elements.isotopes if theory.majorana else []
     return [name for name in planned.FLAGSHIPS if planned.search(name).isotope in covered]
 
 
@@ -134,7 +134,7 @@ def _planned(section: Section, run: Run, result: Summary) -> None:
 
 def inputs(run: Run, result: Summary) -> Section:
     section = Section("Inputs and priors", [run_tables.inputs(run), run_tables.priors(run)])
-    if run.record.theory.nature == "majorana":
+    if run.record.theory.majorana:
         section.tables.append(run_tables.matrix_elements(run))
     known = run.record.likelihoods
     for name in dict.fromkeys(str(one.quantity) for one in known.values() if one.curve):

@@ -63,7 +63,7 @@ def priors(run: Run) -> Table:
     record, theory = run.record, run.record.theory
     rows = [["ordering", " or ".join(theory.orderings)]]
     rows += [["nature", theory.nature]] * (not run.signed)
-    if theory.nature == "majorana":
+    if theory.majorana:
         table = theory.matrix_elements
         rows.append(["matrix elements", f"{len(theory.nme_rows)} calculations of {table.name}"])
     rows += [

@@ -106,7 +106,7 @@ def bibtex(runs: Sequence[Run], *more: str) -> str:
     keys = ["Caldwell:2017mqu", *more]
     for run in runs:
         keys += [key for one in run.record.likelihoods.values() for key in one.sources]
-        if run.record.theory.nature == "majorana":
+        if run.record.theory.majorana:
             keys += [*run.record.theory.matrix_elements.sources, "Kotila:2012zza"]
         keys += [key for name in run_sections.presets_for(run) for key in plans()[name].sources]
     entries = []

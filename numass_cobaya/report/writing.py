@@ -1,7 +1,6 @@
 """Writing a page as one HTML file, and its tables and figures as files of their own."""
 
 import base64
-from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -22,7 +21,6 @@ _MEDIA = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Written(Result):
     """What ``write_report`` or ``papers`` wrote."""
 

@@ -50,7 +50,7 @@ def samples_of(run: Run, ordering: str) -> FlooredSamples:
         names=[name if known[name].prior else f"{name}*" for name in names],
         labels=[known[name].label for name in names],
         ranges=ranges,
-        sampler="mcmc" if run.record.sampler.kind == "mcmc" else "nested",
+        sampler=run.record.sampler.rows,
         label=ordering,
         settings={"ignore_rows": 0},
     )

@@ -125,8 +125,7 @@ def _read_chains(paths: RunPaths, sampler: SamplerRecord) -> list[pd.DataFrame]:
         )
     if names and "inverted" not in names:
         raise NumassError(f"{first} belongs to another run. Restore it, or make the run again.")
-    kind = "mcmc" if sampler.kind == "mcmc" else "nested"
-    layout = Layout(names, sampler=kind, reweighted=sampler.parent is not None)
+    layout = Layout(names, sampler=sampler.rows, reweighted=sampler.parent is not None)
     finite = ["inverted", *names[-1:]]
     parts = read_rows(files, layout, names, finite=finite, gigabytes=_GIGABYTES) if names else []
     if not parts:

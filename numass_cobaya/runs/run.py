@@ -10,7 +10,6 @@ import pandas as pd
 
 from numass_cobaya import markup
 from numass_cobaya.arrays import Array
-from numass_cobaya.datasets.nme import DecayModel
 from numass_cobaya.errors import NumassError, choose
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.quantities import quantity
@@ -83,7 +82,7 @@ class Run:
     @property
     def signed(self) -> bool:
         """Whether Σ is an effective mass, which may be negative."""
-        return self.orderings == ["effective"]
+        return self.record.theory.signed
 
     @property
     def emulator(self) -> dict[str, Any]:
@@ -135,10 +134,9 @@ class Run:
 
     def rate(self, isotope: str) -> Array:
         """An isotope's inverse half-life in 1/yr in every row."""
-        if self.record.theory.nature == "dirac":
+        if not self.record.theory.majorana:
             return np.zeros(len(self.chain))
-        theory = self.record.theory
-        return DecayModel(theory.matrix_elements, theory.nme_rows).rate_in_run(isotope, self.column)
+        return self.record.theory.decay.rate_in_run(isotope, self.column)
 
     @cached_property
     def bootstrap_weights(self) -> Array:

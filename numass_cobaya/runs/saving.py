@@ -49,11 +49,11 @@ def save_run(run: Run, root: PathLike, *, overwrite: bool = False) -> str:
     record = run.record.model_copy(deep=True)
     record.sampler.temperature = 1.0
     record.sampler.burn_in_removed |= record.sampler.kind == "mcmc"
-    if not record.theory.floors and run.orderings != ["effective"]:
+    if not record.theory.floors and not run.signed:
         masses = run.chain.columns.intersection(names(role="mass"))
         record.theory.floors = {name: float(run.chain[name].min()) for name in masses}
     chain = _cooled(run)
-    texts = {RECORD: record.model_dump_json(indent=1) + "\n"}
+    texts = {RECORD: record.text()}
     texts |= _inputs(run, paths) | _sampler_notes(run)
     unnamed = () if "updated.yaml" in texts else chain.columns[2:]
     texts |= getdist_notes.notes(record, paths, unnamed)

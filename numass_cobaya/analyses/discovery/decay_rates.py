@@ -17,7 +17,7 @@ _HALVINGS = 16
 
 def check_majorana(run: Run) -> None:
     """Refuse a run in which nothing decays."""
-    if run.record.theory.nature != "majorana":
+    if not run.record.theory.majorana:
         raise NumassError(
             f"{run.name} assumes Dirac neutrinos, which have no neutrinoless double beta decay. "
             "Make the run with `nature: majorana`."
@@ -31,7 +31,7 @@ class DecayRates:
         check_majorana(run)
         self.run, self._errors, self.withheld = run, errors, reliability.withheld(run)
         #: Those that may be quoted, with ``combined``.
-        self.orderings = [o for o in (*run.orderings, "combined") if o not in self.withheld]
+        self.orderings = reliability.quotable(run)
         self._one_sample = {o: 1 / effective_count(run.weights(o)) for o in self.orderings}
         #: In 1/yr, by isotope.
         self.rates = {name: run.rate(name) for name in sorted(set(isotopes))}

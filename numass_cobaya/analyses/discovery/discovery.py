@@ -234,7 +234,7 @@ def _basis(posterior: DecayRates, searches: list[Search], rule: Rule) -> Basis:
         orderings=run.orderings,
         rule={"text": str(rule)} | asdict(rule),
         converged=reliability.unconverged(run) is None,
-        nme_calculations=[theory.matrix_elements.names[row] for row in theory.nme_rows],
+        nme_calculations=theory.calculations,
         withheld=posterior.withheld,
         notes=notes,
     )

@@ -94,7 +94,6 @@ def _cells(values: ByOrdering, errors: ByOrdering, names: list[str]) -> list[str
     return [notation.chance(values[n] or 0.0, errors[n] or 1e-4) for n in names]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Discovery(Basis, Result):
     """The ``probability`` that at least one of the ``searches`` makes a discovery."""
 
@@ -123,7 +122,6 @@ class Discovery(Basis, Result):
         yield Table("probability", self._caption, ["search", *names], rows, numbers)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class DiscoveryCurve(Basis, FrameResult):
     """A row for each search, ordering and exposure.
 
@@ -168,7 +166,6 @@ class DiscoveryCurve(Basis, FrameResult):
         yield Table("curve", self._caption, header, rows, self.frame)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ExposureNeeded(Basis, Result):
     """The least ``exposure``, in kg yr of the isotope, that reaches ``chance``."""
 

@@ -1,7 +1,7 @@
 """What ``extend`` returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from numass_cobaya import notation
 from numass_cobaya.datasets.chains import ONE_SPECIES, spelt
@@ -12,7 +12,6 @@ from numass_cobaya.runs.run import Run
 _MOVED_MOST = ("mnu", "h0", "h", "sigma8", "s8", "omegam")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Extension(Result):
     """A cosmology chain with neutrino data added: the odds, and how its parameters have moved."""
 

@@ -1,7 +1,7 @@
 """The error on Σ that cosmological surveys would reach, from a Fisher matrix."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _LINEAR_WITHIN = {"w": 0.3, "wa": 1.0}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SurveyForecast(Result):
     """What ``forecast`` returns. Masses are in eV."""
 

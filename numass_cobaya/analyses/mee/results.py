@@ -38,7 +38,6 @@ class Credible:
     range: tuple[float, float]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class MeeLimits(Result):
     """What ``mee`` returns. Masses are in eV, and a limit that the data do not set is NaN."""
 

@@ -18,7 +18,7 @@ from numass_cobaya.analyses.summary import cautions, reliability
 from numass_cobaya.arrays import Array
 from numass_cobaya.datasets.planned.experiments import Experiment
 from numass_cobaya.errors import NumassError, check_seed
-from numass_cobaya.quantities import names, quantity
+from numass_cobaya.quantities import names, quoted
 from numass_cobaya.results import Estimate
 from numass_cobaya.runs.fitting import Input, fit
 from numass_cobaya.runs.run import Run
@@ -155,11 +155,10 @@ def _contributions(
 
 
 def _median_limits(found: Verdicts, today: Run) -> dict[str, Estimate]:
-    futures, majorana = found.futures, today.record.theory.nature == "majorana"
+    futures = found.futures
     return {
         name: weighted.quantile(found.posterior[name], futures.weight, futures.group, 0.5)
-        for name in names(quoted=True)
-        if majorana or not quantity(name).decay
+        for name in quoted(today.record.theory.nature)
     }
 
 
@@ -190,6 +189,6 @@ def _notes(programme: Programme, today: Run, odds: float) -> Iterator[str]:
                 "counts as decided where the odds are still past the threshold at the end."
             )
     searches = any(one.sees_decay for one in programme.present.values())
-    if searches and today.record.theory.nature == "majorana":
+    if searches and today.record.theory.majorana:
         yield "The odds for Majorana neutrinos start from 1 today, whatever present searches say."
     yield from (one.sentence for one in cautions.of_sampling(today, today.orderings))

@@ -1,7 +1,7 @@
 """What ``outlook`` returns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import pandas as pd
@@ -20,7 +20,6 @@ QUESTIONS = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Outlook(Result):
     """The probability of each conclusion, or None where the model does not leave it open.
 

@@ -74,7 +74,7 @@ class Judge:
         asked = {
             "ordering_decided": len(today.orderings) == 2,
             "ordering_wrong": len(today.orderings) == 2,
-            "majorana_shown": theory.nature == "majorana",
+            "majorana_shown": theory.majorana,
             "lightest_mass_measured": theory.mass_range[0] < theory.mass_range[1],
         }
         #: Those that this model leaves open.

@@ -22,8 +22,6 @@ from numass_cobaya.sampling.array_model import ArrayModel
 #: Where the theory's own prior on the lightest mass ends, in eV.
 DEFAULT_TOP = 3.0
 
-#: What a result says first if its data were never measured.
-SIMULATED = "Data are simulated. "
 
 OSCILLATION_PARAMETERS = set(quantities.names(role="oscillation"))
 PHASES = quantities.names(role="phase")
@@ -71,7 +69,7 @@ class Study:
         #: The two halves of our theory.
         self.halves = {self.theory.get_name(), self.theory.mixing.get_name()}
         self.orderings, self.described = self.arrays.orderings, self.theory.describe()
-        self.signed = self.orderings == ("effective",)
+        self.signed = self.described.signed
         self.likelihoods = records_of(self.arrays)
         self.simulated = any(record.simulated for record in self.likelihoods.values())
         self._needs = {name: taken(one) for name, one in model.likelihood.items()}

@@ -29,7 +29,7 @@ class Calculations:
 def calculations(run: Run, orderings: list[str], *, families: bool) -> dict[str, Calculations]:
     """The probability of each calculation in use, or of each family, by its name."""
     table, rows = run.record.theory.matrix_elements, run.record.theory.nme_rows
-    if run.record.theory.nature != "majorana":
+    if not run.record.theory.majorana:
         return {}
     labels = table.families if families else table.names
     groups: dict[str, list[int]] = {}

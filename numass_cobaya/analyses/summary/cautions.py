@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from numass_cobaya.analyses.summary import goodness, limits, reliability
+from numass_cobaya.results import no_number
 from numass_cobaya.runs.run import Run
 
 
@@ -18,7 +19,7 @@ def of_data(run: Run) -> Iterator[Caution]:
     if (best := goodness.best_fit(run)) and best.poor:
         yield Caution("POOR FIT", best.warning())
     for name, why in reliability.withheld(run).items():
-        yield Caution(f"{name} withheld" * (name != "combined"), f"No number for {name}: {why}")
+        yield Caution(f"{name} withheld" * (name != "combined"), no_number(name, why))
     if run.simulated:
         yield Caution("simulated data", f"These data are simulated: {', '.join(run.simulated)}.")
 

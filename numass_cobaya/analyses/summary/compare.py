@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from numass_cobaya import notation
@@ -13,12 +12,12 @@ from numass_cobaya.errors import NumassError
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.quantities import names
 from numass_cobaya.record.changes import same_data
-from numass_cobaya.results import Estimate, Result, Table
+from numass_cobaya.record.likelihoods import ordering_offset
+from numass_cobaya.results import SIMULATED, Estimate, Result, Table
 from numass_cobaya.runs.loading import load_run
 from numass_cobaya.runs.run import Run
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparison(Result):
     """The Bayes factor of the first of two runs over the second."""
 
@@ -62,7 +61,7 @@ def compare(root_a: PathLike | Run, root_b: PathLike | Run) -> Comparison:
     if reason := _different_data(a, b) or _different_volumes(a, b, normalised=normalised):
         raise NumassError(f"The evidences of {a.name} and {b.name} cannot be compared: {reason}")
     log_ratio = Estimate(first.value - second.value, math.hypot(first.error, second.error))
-    offset, without = odds.ordering_offset(a), None
+    offset, without = ordering_offset(a.record.likelihoods), None
     if offset is not None and sorted([*a.orderings, *b.orderings]) == ["inverted", "normal"]:
         shift = offset / 2 if a.orderings == ["inverted"] else -offset / 2
         without = Estimate(log_ratio.value + shift, log_ratio.error)
@@ -87,7 +86,7 @@ def _normalised(run: Run) -> Estimate:
 def _notes(run: Run, other: Run, *, normalised: bool) -> Iterator[str]:
     """What the ratio depends on besides the data."""
     if run.simulated:
-        yield "Data are simulated."
+        yield SIMULATED.strip()
     if normalised and (integral := run.record.prior_integral):
         size = notation.factor(integral.log_value, integral.error)
         yield f"The external priors of {run.name} integrate to {size}. That is divided out."
@@ -132,7 +131,9 @@ def _different_data(a: Run, b: Run) -> str | None:
 
 
 def _different_volumes(a: Run, b: Run, *, normalised: bool) -> str | None:
-    shared = set(names(role="oscillation") if odds.ordering_offset(a) is not None else ())
+    shared = set(
+        names(role="oscillation") if ordering_offset(a.record.likelihoods) is not None else ()
+    )
     if not normalised:
         first, second = (sorted(run.record.own_priors().values()) for run in (a, b))
         if first != second:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numass_cobaya.quantities import names, quantity
+from numass_cobaya.record.likelihoods import ordering_offset
 from numass_cobaya.runs.run import Run
 from numass_cobaya.statistics.belts import significance
 
@@ -57,7 +58,7 @@ def best_fit(run: Run) -> BestFit | None:
         parts["the matrix elements"] = sum(run.column(name) ** 2 for name in pulls) + np.zeros(1)
     total = np.where(run.weights() > 0, sum(parts.values()), np.inf)
     row, dof = total.argmin(), sum(one.measures or 0 for one in known.values())
-    if any(one.ordering_offset is not None for one in known.values()):
+    if ordering_offset(known) is not None:
         # The oscillation parameters absorb one each, and the ordering's offset adds one.
         dof -= len(names(role="oscillation")) - 1
     chi2, dof = max(float(total[row]), 0.0), max(dof, 1)

@@ -59,9 +59,8 @@ def other_parameters(run: Run) -> list[str]:
 
 def inputs_of(run: Run) -> Inputs:
     theory = run.record.theory
-    names, majorana = theory.matrix_elements.names, theory.nature == "majorana"
     g_a = None
-    if majorana:
+    if theory.majorana:
         known, values = run.record.parameters["g_A"], run.column("g_A")
         ends = (known.low, values.min()), (known.high, values.max())
         low, high = (float(seen if end is None or not known.prior else end) for end, seen in ends)
@@ -72,8 +71,8 @@ def inputs_of(run: Run) -> Inputs:
         nature=theory.nature,
         mass_parameter=theory.mass_parameter,
         mass_range=theory.mass_range,
-        nme=theory.matrix_elements.name if majorana else None,
-        nme_calculations=[names[row] for row in theory.nme_rows] if majorana else [],
+        nme=theory.matrix_elements.name if theory.majorana else None,
+        nme_calculations=theory.calculations,
         g_A=g_a,
         other_parameters=other_parameters(run),
         likelihoods={

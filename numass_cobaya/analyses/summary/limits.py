@@ -119,7 +119,7 @@ def _mass_measured(run: Run, weights: Array) -> bool:
 def decay_seen(run: Run, weights: Array) -> bool:
     """Whether data keep |m_ee| from zero. The oscillations alone often do, but measure nothing."""
     likelihoods = run.record.likelihoods.values()
-    if run.record.theory.nature != "majorana":
+    if not run.record.theory.majorana:
         return False
     at_zero = [one.curve.log_likelihood[0] for one in likelihoods if one.curve and one.isotope]
     if -2 * sum(at_zero) > _SEEN_SIGMAS**2:
@@ -157,7 +157,7 @@ def _marginal(run: Run, name: str, found: weighted.Distribution, level: float) -
 
 def inverted_floor(run: Run, level: float) -> Estimate | None:
     """The lower limit on m_ee in the inverted ordering: what a search must reach to test it."""
-    if run.record.theory.nature != "majorana" or mass_limited_by_prior(run, "inverted", level):
+    if not run.record.theory.majorana or mass_limited_by_prior(run, "inverted", level):
         return None
     found = weighted.Distribution.of(run.column("m_ee"), run.weights("inverted"))
     return _quantile(run, "m_ee", found, 1 - level)

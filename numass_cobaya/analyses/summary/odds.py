@@ -92,12 +92,6 @@ def bayes_factor_bound(run: Run) -> dict[str, float] | None:
     return side | {"level": _BOUND_LEVEL}
 
 
-def ordering_offset(run: Run) -> float | None:
-    """The oscillation fit's χ²(inverted) − χ²(normal), if the run has one."""
-    offsets = [one.ordering_offset for one in run.record.likelihoods.values()]
-    return next((offset for offset in offsets if offset is not None), None)
-
-
 def ratio(log: Estimate | None) -> Estimate | None:
     """A ratio, from its logarithm. None if no float can hold it."""
     if log is None or abs(log.value) > 700:

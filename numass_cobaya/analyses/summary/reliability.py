@@ -96,6 +96,12 @@ def _beyond_the_parent(run: Run, ordering: str) -> str | None:
     return None
 
 
+def quotable(run: Run) -> list[str]:
+    """The orderings, and ``combined``, that are not :func:`withheld`."""
+    reasons = withheld(run)
+    return [name for name in (*run.orderings, "combined") if name not in reasons]
+
+
 def withheld(run: Run) -> dict[str, str]:
     """The orderings, and perhaps ``combined``, for which no number may be quoted, with reasons."""
     total = weighted.effective_count(run.weights())

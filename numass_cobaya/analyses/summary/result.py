@@ -12,8 +12,8 @@ from numass_cobaya.analyses.summary.goodness import BestFit
 from numass_cobaya.analyses.summary.inputs import Inputs
 from numass_cobaya.analyses.summary.limits import Marginal
 from numass_cobaya.notation import Typeset
-from numass_cobaya.quantities import names, quantity
-from numass_cobaya.results import Estimate, Result, Table
+from numass_cobaya.quantities import names, quantity, quoted
+from numass_cobaya.results import SIMULATED, Estimate, Result, Table
 
 _MOST_CALCULATIONS = 30
 # The fields of a `Marginal` that a table's data frame has.
@@ -50,7 +50,6 @@ class Emulation:
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Summary(Result):
     """All that a run says. What may not be quoted is None: see ``withheld`` and ``notes``."""
 
@@ -95,9 +94,8 @@ class Summary(Result):
     @property
     def masses(self) -> list[str]:
         """The masses that are quoted."""
-        known, majorana = self.parameters(), self.inputs.nature == "majorana"
-        quoted = ["mnu"] if self.floors else names(quoted=True)
-        return [name for name in quoted if name in known and (majorana or not quantity(name).decay)]
+        wanted = ["mnu"] if self.floors else quoted(self.inputs.nature)
+        return [name for name in wanted if name in self.parameters()]
 
     @property
     def cautions(self) -> list[str]:
@@ -125,7 +123,7 @@ class Summary(Result):
     def answer(self) -> Typeset:
         """The limits and the odds, in a sentence each."""
         sentences = ["NOT CONVERGED."] * (not self.converged)
-        sentences += ["Data are simulated."] * self.simulated
+        sentences += [SIMULATED.strip()] * self.simulated
         found = self.posteriors.get("combined", {})
         second = "m_ee" if self.inputs.nature == "majorana" else "m_beta"
         shown = [

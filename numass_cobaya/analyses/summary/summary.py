@@ -19,6 +19,7 @@ from numass_cobaya.analyses.summary.inputs import inputs_of
 from numass_cobaya.analyses.summary.result import Emulation, Summary
 from numass_cobaya.errors import check_level
 from numass_cobaya.files.writing import PathLike
+from numass_cobaya.record.likelihoods import ordering_offset
 from numass_cobaya.results import Estimate
 from numass_cobaya.runs.loading import BURN_IN, load_run
 from numass_cobaya.runs.run import Run
@@ -31,9 +32,8 @@ def summary(root: PathLike | Run, *, level: float = 0.95, burn_in: float = BURN_
     """
     check_level(level)
     run = load_run(root, burn_in=burn_in)
-    withheld = reliability.withheld(run)
-    names = [name for name in (*run.orderings, "combined") if name not in withheld]
-    log_odds, offset = odds.log_bayes_factor(run), odds.ordering_offset(run)
+    names = reliability.quotable(run)
+    log_odds, offset = odds.log_bayes_factor(run), ordering_offset(run.record.likelihoods)
     without = probability = None
     if log_odds is not None:
         normal, inverted = expit([log_odds.value, -log_odds.value]).tolist()
@@ -67,7 +67,7 @@ def summary(root: PathLike | Run, *, level: float = 0.95, burn_in: float = BURN_
         best_fit=goodness.best_fit(run),
         emulator=Emulation.of(run.emulator),
         simulated=bool(run.simulated),
-        withheld=withheld,
+        withheld=reliability.withheld(run),
         inputs=inputs_of(run),
         notes=[*_warnings(run, names, level), *_external_priors(run), *_assumptions(run)],
     )
@@ -119,6 +119,6 @@ def _assumptions(run: Run) -> Iterator[str]:
         yield "The built-in oscillation curves can move the Bayes factor by 2%, beyond its error."
     if len(run.bootstrap_weights):
         yield "The errors include that of the finite chain behind the likelihood of mnu."
-    if theory.nature == "majorana":
+    if theory.majorana:
         isotopes = [one.isotope for one in likelihoods.values() if one.isotope]
         yield from theory.matrix_elements.notes(theory.nme_rows, isotopes)

@@ -1,7 +1,6 @@
 """Frequentist and Bayesian intervals on m_β from one measurement of m_β²."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +43,6 @@ class Exclusion(NamedTuple):
         return cls(abs(float(np.expm1(log_p))), float(np.exp(log_p)), float(significance))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Intervals(Result):
     """What ``interval`` returns: (low, high) on m_β in eV by each method, and the inputs."""
 

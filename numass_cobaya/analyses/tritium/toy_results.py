@@ -84,7 +84,6 @@ class Case:
         }
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Toys(BaseResult):
     """Simulated experiments. Masses are in eV, and errors on m_β² in eV²."""
 

@@ -147,7 +147,7 @@ def record_run(theory: Any, sampler: Sampler) -> None:
 
 def write_record(record: Record, output: Any) -> None:
     """Write ``ROOT.numass.json``, and for a posterior also what GetDist needs."""
-    write_text(record_path(output), record.model_dump_json(indent=1) + "\n")
+    write_text(record_path(output), record.text())
     if record.sampler.kind != "point":
         getdist_notes.write(record, paths_of(output))
 

@@ -1,7 +1,6 @@
 """The likelihood of m² that one measured tritium spectrum gives."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import xlogy
@@ -24,7 +23,6 @@ _CLEARLY = 25.0
 _FAR_BELOW = 50.0
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SpectrumFit(Result):
     """What ``fit_spectrum`` returns. Pass ``best`` and ``sigma`` to ``interval``."""
 

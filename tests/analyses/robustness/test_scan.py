@@ -344,3 +344,15 @@ def test_mistakes_are_named_before_any_work(options, message):
 def test_a_log_prior_that_starts_above_the_top_is_refused(example):
     with pytest.raises(NumassError, match="cannot start at 5 eV"):
         scan(example("current"), groups="prior", log_ends=[1e-4, 5], **QUICK)
+
+
+def test_a_prior_too_narrow_for_three_masses_says_so():
+    info = model(DESI, {"m_lightest": {"prior": [0, 0.03]}}, nature="dirac")
+    table = scan(info, groups="prior", log_ends=[], sum_ends=[], **QUICK)
+    assert "the heaviest is at least 0.05 eV" in row(table, "flat in three masses")["note"]
+
+
+def test_a_short_range_term_that_is_turned_off_has_no_row():
+    data = {"numass_cobaya.KamLANDZen": {"dataset": 2024}}
+    info = model(data, nme={"Xe136": 2.0}, short_range="none")
+    assert list(scan(info, groups="matrix element", **QUICK)["label"]) == ["as given"]

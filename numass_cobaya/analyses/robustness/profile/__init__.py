@@ -15,6 +15,7 @@ from numass_cobaya.analyses.robustness.variants import flat_prior, variant
 from numass_cobaya.arrays import Array
 from numass_cobaya.errors import NumassError, check_level, choose
 from numass_cobaya.quantities import names, quantity, rate_name
+from numass_cobaya.record.likelihoods import ordering_offset
 from numass_cobaya.runs.fitting import Input, quietly
 
 __all__ = ["Profile", "ProfileInterval", "profile"]
@@ -87,7 +88,7 @@ def _check_mass(study: Study, param: str) -> None:
             "A Feldman–Cousins interval is for a mass that cannot be negative. Use `ordering: "
             "degenerate`, or weigh this file against the floors with `numass tension`."
         )
-    if quantity(param).decay and study.described.nature == "dirac":
+    if quantity(param).decay and not study.described.majorana:
         raise NumassError(
             f"Dirac neutrinos have no {param}. Profile another mass, or change `nature`."
         )
@@ -125,7 +126,7 @@ def _result(
         else:
             notes += [f"{ordering.capitalize()}: {note}" for note in _notes(curve)]
     delta, error = _between_orderings(records, curves, intervals)
-    offsets = [one.ordering_offset for one in records.values() if one.ordering_offset is not None]
+    offset = ordering_offset(records)
     first = next(iter(curves.values()))
     return Profile(
         frame,
@@ -134,7 +135,7 @@ def _result(
         intervals=intervals,
         delta_chi2=delta,
         delta_chi2_error=error,
-        delta_chi2_without_offset=delta - offsets[0] if offsets and delta is not None else None,
+        delta_chi2_without_offset=None if delta is None or offset is None else delta - offset,
         marginal=support.marginal(study, records),
         constraints=list(first.landscape.constraints),
         simulated=study.simulated,

@@ -6,10 +6,9 @@ from typing import Any
 
 from numass_cobaya import notation
 from numass_cobaya.analyses.robustness.profile.parabola import Parabola
-from numass_cobaya.analyses.robustness.study import SIMULATED
 from numass_cobaya.notation import Typeset
 from numass_cobaya.quantities import quantity
-from numass_cobaya.results import FrameResult, Table, plain
+from numass_cobaya.results import SIMULATED, FrameResult, Table, plain
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,6 @@ class ProfileInterval:
         return Typeset(f"Gaussian, {symbol} = {centre} ± {width}")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Profile(FrameResult):
     """The profile of one mass. ``frame`` has a row for each value of it in each ordering."""
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from numass_cobaya.analyses.robustness.scan import saving
 from numass_cobaya.analyses.robustness.scan.plan import GROUPS, Row, plan
+from numass_cobaya.analyses.robustness.scan.priors import LOG_ENDS, SUM_ENDS
 from numass_cobaya.analyses.robustness.scan.result import Scan
 from numass_cobaya.analyses.robustness.scan.rows import RowFitter, relabelled
 from numass_cobaya.analyses.robustness.scan.shares import odds_shares
@@ -23,9 +24,6 @@ from numass_cobaya.sampling.settings import Settings
 
 __all__ = ["LOG_ENDS", "SUM_ENDS", "Scan", "ScanInterrupted", "odds_shares", "scan"]
 
-#: Lower ends of the log priors, and upper ends of further priors on the sum, in eV.
-LOG_ENDS = (1e-7, 1e-5, 1e-3)
-SUM_ENDS = (0.25,)
 
 _MOST_ENDS = 100
 
@@ -69,11 +67,6 @@ def scan(
     if out is not None:
         writing.check_writable(out, overwrite=overwrite or resume)
     study = Study(source, method="marginal")
-    if (end := max({*log_ends}.difference(LOG_ENDS), default=0)) >= study.top:
-        raise NumassError(
-            f"A log prior cannot start at {end:g} eV, since the input's prior on the lightest mass "
-            f"ends at {study.top:.3g} eV. Give a smaller mass in eV, such as 1e-4."
-        )
     rows = [row for row in plan(study, log_ends=log_ends, sum_ends=sum_ends) if row.group in wanted]
     fitter = RowFitter(study, level, np.random.SeedSequence(seed), chosen)
     mark = saving.fingerprint(fitter) if out else ""

@@ -107,12 +107,11 @@ def _without_offset(study: Study) -> Iterator[Row]:
 
 def _calculations(study: Study) -> Iterator[Row]:
     theory = study.described
-    if theory.nature == "dirac" or not study.see_rates(study.likelihoods):
+    if not (theory.majorana and study.see_rates(study.likelihoods)):
         return
-    names = [theory.matrix_elements.names[row] for row in theory.nme_rows]
-    for name in names if len(names) > 1 else ():
+    for name in theory.calculations if theory.calculations[1:] else ():
         yield Row("matrix element", f"only {name}", None, {"nme_calculations": [name]})
-    if study.options[study.theory.get_name()].get("short_range"):
+    if theory.matrix_elements.short_range:
         yield Row("matrix element", "without the short-range term", None, {"short_range": None})
 
 

@@ -10,9 +10,15 @@ from numass_cobaya.analyses.robustness.variants import MassPrior, flat_prior
 from numass_cobaya.arrays import Array
 from numass_cobaya.components.likelihoods.base import NeutrinoLikelihood
 from numass_cobaya.components.theory.priors import marginals
+from numass_cobaya.errors import NumassError
 
+#: Lower ends of the log priors, and upper ends of further priors on the sum, in eV.
+LOG_ENDS = (1e-7, 1e-5, 1e-3)
+SUM_ENDS = (0.25,)
 # The lower end of the log prior in Caldwell et al. 2017, in eV.
 _USUAL_LOG_END = 1e-7
+# The heaviest mass is about 0.050 eV or more, in either ordering.
+_LEAST_HEAVIEST = 0.051
 
 
 class ThreeMasses(NeutrinoLikelihood):
@@ -27,6 +33,13 @@ class ThreeMasses(NeutrinoLikelihood):
 
     power: int = 1
     top: float = 3.0
+
+    def load(self) -> None:
+        if self.top < _LEAST_HEAVIEST:
+            raise NumassError(
+                f"Each mass would end at {self.top:.3g} eV, as the input's lightest does, but the "
+                "heaviest is at least 0.05 eV. Widen the input's prior."
+            )
 
     def log_likelihood(self, m1: Array, m2: Array, m3: Array, inverted: Array) -> Array:
         middle, heaviest = m2 + inverted * (m1 - m2), m3 + inverted * (m2 - m3)
@@ -54,6 +67,12 @@ def usual_priors(
 ) -> list[MassPrior]:
     """Every prior of a scan, over the masses that the input's own spans."""
     top, flat = study.top, flat_prior("m_lightest", study.top)
+    # A default end is passed over if it is too high, but one that the user has typed is refused.
+    if (end := max({*log_ends}.difference(LOG_ENDS), default=0)) >= top:
+        raise NumassError(
+            f"A log prior cannot start at {end:g} eV, since the input's prior on the lightest mass "
+            f"ends at {top:.3g} eV. Give a smaller mass in eV, such as 1e-4."
+        )
     # A density that rises in proportion to m, which spares the sampler a spike at m² = 0.
     rising = {"dist": "powerlaw", "a": 2, "loc": 0.0, "scale": top}
     squared = MassPrior("flat in m_lightest²", {"m_lightest": {"prior": rising}})

@@ -1,7 +1,6 @@
 """What a scan returns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,11 +8,10 @@ import pandas as pd
 from numass_cobaya import notation
 from numass_cobaya.analyses.robustness.scan.plan import AS_GIVEN, GROUPS
 from numass_cobaya.analyses.robustness.scan.shares import OddsShares, odds_shares
-from numass_cobaya.analyses.robustness.study import SIMULATED
 from numass_cobaya.datasets import catalog
 from numass_cobaya.notation import Typeset
 from numass_cobaya.quantities import names, quantity
-from numass_cobaya.results import Estimate, FrameResult, Table, plain
+from numass_cobaya.results import SIMULATED, Estimate, FrameResult, Table, plain
 
 _RATIOS = {"bayes_factor": "normal / inverted", "majorana_over_dirac": "Majorana / Dirac"}
 
@@ -32,7 +30,6 @@ def shown(label: str) -> str:
     return word + space + catalog.title(rest) if word in ("with", "without") else label
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Scan(FrameResult):
     """The odds and the limits of an input and of its variants. ``frame`` has a row for each."""
 

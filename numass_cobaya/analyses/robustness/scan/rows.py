@@ -4,19 +4,19 @@ import math
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, starmap
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from numass_cobaya.analyses.robustness.scan.plan import Row
-from numass_cobaya.analyses.robustness.study import SIMULATED, Study
+from numass_cobaya.analyses.robustness.study import Study
 from numass_cobaya.analyses.robustness.variants import variant
 from numass_cobaya.analyses.summary import limits, odds, reliability
 from numass_cobaya.errors import NumassError, UserCodeError
-from numass_cobaya.quantities import names
-from numass_cobaya.results import Estimate
+from numass_cobaya.quantities import names, quoted
+from numass_cobaya.results import SIMULATED, Estimate, no_number
 from numass_cobaya.runs.fitting import fit
 from numass_cobaya.runs.run import Run
 from numass_cobaya.sampling.settings import Settings
@@ -93,7 +93,7 @@ class RowFitter:
 
     def _nature(self, row: Row, run: Run) -> Estimate:
         """ln of the Bayes factor, Majorana over Dirac."""
-        majorana = run.record.theory.nature == "majorana"
+        majorana = run.record.theory.majorana
         # Only its evidence is wanted, and `precision` sees to that.
         samples = min(self.settings.samples, _FEW_SAMPLES)
         other = self._fit(row, samples, nature="dirac" if majorana else "majorana")
@@ -115,19 +115,13 @@ def _ratio(columns: list[str], log: Estimate) -> Cells:
     return dict(zip(columns, (*(odds.ratio(log) or (None, None)), *log), strict=True))
 
 
-def _quotable(run: Run) -> list[str]:
-    wanted = {"combined", *run.orderings}.difference(reliability.withheld(run))
-    return [name for name in _SUFFIXES if name in wanted]
-
-
 def _numbers(run: Run, level: float) -> Cells:
-    unseen = names(decay=True) if run.record.theory.nature == "dirac" else ()
-    masses = [name for name in limits.continuous(run) if name in names(quoted=True)]
-    found = limits.posteriors(run, _quotable(run), level, masses)
+    masses = [name for name in limits.continuous(run) if name in quoted(run.record.theory.nature)]
+    found = limits.posteriors(run, reliability.quotable(run), level, masses)
     cells: Cells = {
         column: getattr(found[ordering][mass], field)
         for column, (ordering, mass, field) in _LIMITS.items()
-        if mass in found.get(ordering, ()) and mass not in unseen
+        if mass in found.get(ordering, ())
     }
     if log := odds.log_bayes_factor(run):
         cells |= _ratio(_ODDS, log) | {"probability_inverted": float(expit(-log.value))}
@@ -135,7 +129,6 @@ def _numbers(run: Run, level: float) -> Cells:
 
 
 def _notes(run: Run, level: float) -> Iterator[str]:
-    for name, reason in reliability.withheld(run).items():
-        yield f"No number for {name}: {reason}"
-    if any(limits.mass_limited_by_prior(run, name, level) for name in _quotable(run)):
+    yield from starmap(no_number, reliability.withheld(run).items())
+    if any(limits.mass_limited_by_prior(run, name, level) for name in reliability.quotable(run)):
         yield "The posterior reaches the end of the prior, which would set the limit."

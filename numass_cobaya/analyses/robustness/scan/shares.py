@@ -3,22 +3,19 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
 from numass_cobaya.analyses.robustness.scan.plan import source_label
-from numass_cobaya.analyses.robustness.study import SIMULATED
 from numass_cobaya.notation import number
 from numass_cobaya.quantities import SOURCES
-from numass_cobaya.results import Estimate, FrameResult, Table
+from numass_cobaya.results import SIMULATED, Estimate, FrameResult, Table
 
 _COLUMNS = ["source", "factor", "factor_error", "added_first", "added_last"]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class OddsShares(FrameResult):
     """The odds as a product. ``frame`` has a row for each kind of data, or none."""
 

@@ -24,6 +24,7 @@ from numass_cobaya.arrays import Array, Values
 from numass_cobaya.datasets import catalog
 from numass_cobaya.errors import NumassError
 from numass_cobaya.options import parse
+from numass_cobaya.results import no_number
 from numass_cobaya.runs.fitting import Input, fit, quietly
 from numass_cobaya.runs.run import Run
 from numass_cobaya.sampling.settings import Settings
@@ -168,7 +169,7 @@ def _disagreement(ordering: str, fits: list[_Fit], dof: int) -> Disagreement:
     lowest = [one.lowest.get(ordering, one.lowest["combined"]) for one in fits]
     means = [one.mean.get(ordering, one.mean["combined"]) for one in fits]
     reason = next((part.withheld for part in (*means, *lowest) if part.withheld), None)
-    found = Disagreement(dof, note=f"No number for {ordering}: {reason}" if reason else "")
+    found = Disagreement(dof, note=no_number(ordering, reason) if reason else "")
     if not any(part.withheld for part in lowest):
         delta, error = _excess(lowest)
         p, sigma = significance(delta, dof)

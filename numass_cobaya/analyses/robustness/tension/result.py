@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from numass_cobaya import notation
-from numass_cobaya.analyses.robustness.study import SIMULATED
 from numass_cobaya.datasets import catalog
 from numass_cobaya.notation import Typeset, decimal
-from numass_cobaya.results import FrameResult, Table
+from numass_cobaya.results import SIMULATED, FrameResult, Table
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,6 @@ def _cells(*numbers: float | None) -> list[str]:
     return [decimal(sigma, sigma_error), decimal(statistic, error), notation.number(p)]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Tension(FrameResult):
     """How far two groups of likelihoods disagree. ``frame`` has a row for each ordering."""
 
