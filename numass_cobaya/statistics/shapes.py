@@ -6,7 +6,6 @@ Each gives ln L = −Δχ²/2, with Δχ² = 0 at its best value that is not neg
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cache
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +14,7 @@ from scipy.special import gammaln, logsumexp, ndtr, ndtri, xlogy
 
 from numass_cobaya.arrays import Array, Numbers
 from numass_cobaya.errors import NumassError
+from numass_cobaya.statistics.counts import Background
 from numass_cobaya.statistics.interpolation import LogTable, log_grid
 
 #: Which data to simulate: random ones, those without noise, or every possible outcome.
@@ -206,28 +206,10 @@ class Counts(Shape):
             return LogTable(grid, heights[0], shift=shift, outer=(0.0, -1.0)), best.item()
         return LogTable(grid, heights, shift=shift, outer=(0.0, -1.0), rows=rows), best
 
-    def _marginal(self, n: float, signal: Array) -> Array:
-        """Gauss–Legendre quadrature around the most probable background for each signal."""
-        variance = self.background_sigma**2
-        half = (signal + self.background - variance) / 2
-        mean = np.maximum(half + np.sqrt(half**2 + n * variance), signal) + 1e-300
-        mode = mean - signal
-        width = (1 / variance + (np.sqrt(n) / mean) ** 2) ** -0.5
-        # Where the mode is at zero the integrand falls exponentially, and faster than its width.
-        fall = np.maximum(1 - n / mean + (mode - self.background) / variance, 1e-300)
-        low = np.maximum(mode - 12 * width, 0)
-        high = mode + np.minimum(25 * width, 50 / fall)
-        nodes, weights = _legendre()
-        background = low + (high - low) * (nodes[:, None] + 1) / 2
-        terms = _poisson(n, signal + background)
-        terms -= (background - self.background) ** 2 / (2 * variance)
-        top = terms.max(axis=0)
-        return top + np.log((high - low) * (weights @ np.exp(terms - top)))
-
-
-@cache
-def _legendre() -> tuple[Array, Array]:
-    return np.polynomial.legendre.leggauss(96)
+    def _marginal(self, n: Numbers, signal: Array) -> Array:
+        """As ``_poisson``, with the background integrated out, but for a constant."""
+        background = Background(np.array(self.background), np.array(self.background_sigma))
+        return background.log_chance(np.asarray(n), signal) + xlogy(n, n) - n
 
 
 def _poisson(observed: Numbers, mean: Numbers) -> Any:

@@ -55,3 +55,13 @@ def test_many_data_sets_give_what_each_gives_alone(sigma):
 def test_a_curve_says_that_it_cannot_simulate():
     with pytest.raises(NumassError, match="cannot simulate"):
         Template(0.4, 0.5, 2.5).simulate(0.1)
+
+
+@pytest.mark.parametrize(("background", "sigma"), [(0.0, 100.0), (3.0, 1.0), (0.01, 0.3)])
+def test_no_count_or_a_fraction_of_one_over_an_uncertain_background(background, sigma):
+    x = np.array([0.0, 0.1, 2.0])
+    assert counts(0, background, sigma)(x) == pytest.approx(-2 * x, abs=1e-4)
+    b = np.linspace(0, 60, 600_001)[:, None]
+    terms = (2 * x + b) ** 0.3 * np.exp(-2 * x - b) * stats.norm.pdf(b, background, sigma)
+    missed = counts(0.3, background, sigma)(x) - np.log(np.trapezoid(terms, axis=0))
+    assert np.ptp(missed) < 2e-3

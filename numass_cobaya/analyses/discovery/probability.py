@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numass_cobaya.analyses.discovery.counts import Background
 from numass_cobaya.analyses.discovery.rules import Rule, SigmaRule
 from numass_cobaya.arrays import Array, Numbers
 from numass_cobaya.datasets.planned.searches import Expectation
 from numass_cobaya.statistics.bisection import bisect
+from numass_cobaya.statistics.counts import Background
 
 # The width of a bin in ln(rate). With two nodes in each, probabilities are right to about 1e-5.
 _BIN = 0.3

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import erfc
 
-from numass_cobaya.analyses.discovery.counts import Background
 from numass_cobaya.arrays import Array
 from numass_cobaya.errors import NumassError
 from numass_cobaya.statistics.bisection import bisect
+from numass_cobaya.statistics.counts import Background
 
 _MOST_SIGMA = 7
 # No count comes this many standard deviations above the largest expectation.

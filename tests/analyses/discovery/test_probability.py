@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 from scipy.special import logsumexp
 
-from numass_cobaya.analyses.discovery.counts import Background
 from numass_cobaya.analyses.discovery.probability import chance_at, chances, condense, median_signal
 from numass_cobaya.analyses.discovery.rules import OddsRule, SigmaRule
 from numass_cobaya.datasets.planned.searches import Expectation
 from numass_cobaya.errors import NumassError
+from numass_cobaya.statistics.counts import Background
 
 ATOMS = 1e27
 

@@ -1,7 +1,7 @@
 """The count in a search's window: Poisson, over a background that is known or uncertain.
 
 Every function takes a column of ``counts`` (one row for each search) and a row of ``signal``
-expectations for each. Counts are at least 1, and need not be whole.
+expectations for each. Counts need not be whole. Those of a tail are at least 1.
 """
 
 import math
@@ -44,7 +44,7 @@ class Background:
         """ln of the chance of ``counts`` with the signal, over that without."""
         if self.sigma is None:
             return counts * self.gain(signal) - signal
-        return self._log_chance(counts, signal) - self._log_chance(counts, 0 * self.mean)
+        return self.log_chance(counts, signal) - self.log_chance(counts, 0 * self.mean)
 
     def gain(self, signal: Array) -> Array:
         """What each count adds to :meth:`log_ratio`, over a known background."""
@@ -77,17 +77,18 @@ class Background:
             total[inside] += (tails * np.exp(-z * z / 2) * weights).sum(-1) / math.sqrt(2 * math.pi)
         return np.minimum(total / ndtr(self.mean / self.sigma), 1)
 
-    def _log_chance(self, n: Array, signal: Array) -> Array:
-        """ln P(n), but for terms that the signal does not change.
+    def log_chance(self, n: Array, signal: Array) -> Array:
+        """ln P(n) over an uncertain background, less n ln n − n − ln n! and a constant.
 
         The integrand over the background is log-concave, so the nodes go around its one peak.
         """
         assert self.sigma is not None
-        variance, expected = self.sigma**2, self.mean + signal
+        n, variance, expected = np.maximum(n, 1e-150), self.sigma**2, self.mean + signal
         root = np.sqrt((expected - variance) ** 2 + 4 * variance * n)
         peak = np.maximum(2 * variance * (n - expected) / (expected + variance + root), -self.mean)
         at_peak = np.maximum(expected + peak, 1e-100)
-        falling = np.where(peak > -self.mean, 0, 1 + peak / variance - n / at_peak)
+        # This slope is zero unless the peak is at no background.
+        falling = 1 + peak / variance - n / at_peak
         left = np.minimum(_REACH / np.sqrt(n / at_peak**2 + 1 / variance), self.mean + peak)
         right = np.minimum(_REACH * self.sigma, at_peak * (_REACH / np.sqrt(n) + _DEPTH / n))
         right = np.minimum(right, _DEPTH / np.maximum(falling, 1e-100))
