@@ -24,6 +24,8 @@ class Stamp(NamedTuple):
     path: Path
     size: int
     modified: int
+    #: A checksum of its start. Some disks keep whole seconds, in which a loop can rewrite a file.
+    opening: int
 
     def text(self) -> str:
         return self.path.read_text(encoding="utf-8-sig", errors="replace")
@@ -55,7 +57,9 @@ def stamp(typed: object, *, megabytes: float = float("inf")) -> Stamp:
             f"{typed} has {status.st_size / 1e6:.0f} MB, and the limit is {megabytes:g} MB. "
             "Check that it is the right file, or keep fewer rows."
         )
-    return Stamp(str(typed), path.resolve(), status.st_size, status.st_mtime_ns)
+    with path.open("rb") as stream:
+        opening = zlib.crc32(stream.read(10**6))
+    return Stamp(str(typed), path.resolve(), status.st_size, status.st_mtime_ns, opening)
 
 
 @lru_cache(maxsize=256)

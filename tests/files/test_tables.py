@@ -178,3 +178,11 @@ def test_any_text_gives_finite_numbers_or_a_message(read, header, pieces, column
         assert "my curve.txt" in str(error)
     else:
         assert np.isfinite([table["mnu"], table["likelihood"]]).all()
+
+
+def test_a_file_is_read_again_if_it_changes_within_one_tick_of_its_disks_clock(tmp_path):
+    path = tmp_path / "a.csv"
+    for height in (1, 2):
+        path.write_text(f"mnu,likelihood\n0,{height}\n")
+        os.utime(path, ns=(1, 1))
+        assert read_table(path, *GROUPS)["likelihood"][0] == height
