@@ -17,7 +17,7 @@ from numass_cobaya.errors import NumassError, check_level, choose, listed
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.report import run_sections, run_tables, writing
 from numass_cobaya.report.content import Chapter, Page, Section
-from numass_cobaya.runs.loading import BURN_IN, load_run
+from numass_cobaya.runs.loading import BURN_IN, load_run, told_apart
 from numass_cobaya.runs.run import Run
 
 MOST_RUNS = 50
@@ -72,7 +72,7 @@ def _distinct(roots: list[PathLike | Run], burn_in: float) -> list[Run]:
     for root in roots:
         run = load_run(root, burn_in=burn_in)
         runs.setdefault(root if isinstance(root, Run) else run.name, run)
-    return list(runs.values())
+    return told_apart([*runs.values()])
 
 
 def _sections(

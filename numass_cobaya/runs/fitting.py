@@ -17,16 +17,17 @@ from cobaya.yaml import yaml_load_file
 
 from numass_cobaya.components.entries import names_boltzmann_code
 from numass_cobaya.components.hooks import recording
-from numass_cobaya.components.hooks.defaults import BLOCKS, check_block_names
+from numass_cobaya.components.hooks.defaults import BLOCKS
 from numass_cobaya.components.theory.masses import theory_of
 from numass_cobaya.components.vectorising import users_code
-from numass_cobaya.errors import NOT_STORED, NumassError, UserCodeError
+from numass_cobaya.errors import NumassError, UserCodeError, check_seed
 from numass_cobaya.files import yaml_files
 from numass_cobaya.files.run_paths import RunPaths
 from numass_cobaya.files.stamps import as_path
 from numass_cobaya.files.writing import PathLike
 from numass_cobaya.options import parse
 from numass_cobaya.record.schema import SamplerRecord
+from numass_cobaya.runs.blocks import as_typed, check_blocks
 from numass_cobaya.runs.loading import number_blocks
 from numass_cobaya.runs.run import Run
 from numass_cobaya.sampling.array_model import ArrayModel
@@ -66,7 +67,7 @@ def quietly() -> Iterator[None]:
 def read_input(source: Input) -> dict[str, Any]:
     """A copy of an input, read as cobaya-run reads it."""
     if isinstance(source, Mapping):
-        return _check_blocks(deepcopy_where_possible(dict(source)), "The input")
+        return check_blocks(as_typed(deepcopy_where_possible(dict(source))), "The input")
     if not as_path(source).is_file():
         raise NumassError(f"There is no file {source}. Give the YAML file that cobaya-run takes.")
     if str(source).endswith(".updated.yaml"):
@@ -80,34 +81,9 @@ def read_input(source: Input) -> dict[str, Any]:
             info = yaml_load_file(str(source), text)
         except Exception as error:  # Cobaya raises several kinds, and lets others through.
             raise yaml_files.invalid(source, error) from None
-    if not isinstance(info, dict) or not _check_blocks(dict(info), str(source)).get("likelihood"):
+    if not isinstance(info, dict) or not check_blocks(dict(info), str(source)).get("likelihood"):
         raise NumassError(f"{source} has no `likelihood` block. Give a file that cobaya-run takes.")
     return dict(info)
-
-
-def _check_blocks(info: dict[str, Any], name: str) -> dict[str, Any]:
-    """Refuse a block that Cobaya would pass over in silence, or stumble on."""
-    check_block_names(info, name)
-    for key in BLOCKS:
-        block = info.get(key) or {}
-        if not isinstance(block, Mapping) or not all(isinstance(entry, str) for entry in block):
-            raise NumassError(
-                f"{name} has a `{key}` block that is not a mapping of names. Indent each entry "
-                "under it as `name: ...`, with no dash."
-            )
-    for key in ("theory", "likelihood"):
-        for entry, options in (info.get(key) or {}).items():
-            is_function = key == "likelihood" and not entry.startswith("numass_cobaya.")
-            if options is True and is_function:
-                raise NumassError(f"In {name}, {entry} {NOT_STORED}")
-            if isinstance(options, list | int | float) or (
-                isinstance(options, str) and not is_function
-            ):
-                raise NumassError(
-                    f"{name} gives {entry} the value {options!r}. Name each option, as in "
-                    f"`{entry}: {{option: value}}`; `cobaya-doc {entry}` lists them."
-                )
-    return info
 
 
 def build_model(info: Mapping[str, Any]) -> Model:
@@ -175,6 +151,7 @@ def emulator_settings(info: Mapping[str, Any]) -> EmulatorSettings:
 def fit(
     source: Input | ArrayModel,
     *,
+    name: str | None = None,
     seed: int | None = None,
     emulator: Mapping[str, Any] | None = None,
     **settings: Any,
@@ -184,21 +161,22 @@ def fit(
     ``source`` is the path of a YAML file, or its contents. ``settings`` are that sampler's
     ``precision``, ``samples`` and ``max_evaluations``. With CAMB or CLASS, ``emulator`` takes the
     place of the file's option of that name. No file is written, so the exact calls are not kept.
+    ``name`` is what tables and figures call the run.
     """
-    chosen, rng = parse(Settings, settings, name="fit"), np.random.default_rng(seed)
+    chosen, seed = parse(Settings, settings, name="fit"), check_seed(seed)
     info = {} if isinstance(source, ArrayModel) else read_input(source)
     model = source.model if isinstance(source, ArrayModel) else with_neutrinos(build_model(info))
     given = emulator_settings(info) if emulator is None else emulator
     emulating = parse(EmulatorSettings, given, name="emulator")
     with quietly():
         sample, exact = prepare(source if isinstance(source, ArrayModel) else model, emulating)
-        found = sample(chosen, rng=rng)
+        found = sample(chosen, rng=np.random.default_rng(seed))
     options = {"seed": seed, **settings}
     if exact:
         options["emulator"] = emulating.model_dump(mode="json")
     sampler = {"sampler": {_SAMPLER: options}}
     return Run(
-        "fit" if isinstance(source, Mapping | ArrayModel) else Path(source).stem,
+        name or ("fit" if isinstance(source, Mapping | ArrayModel) else Path(source).stem),
         recording.describe(theory_of(model), SamplerRecord(name=_SAMPLER, kind="qmc")),
         found.chain,
         number_blocks([len(found.chain)], "qmc"),

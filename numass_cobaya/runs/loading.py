@@ -1,6 +1,7 @@
 """Reading a run from its files, without Cobaya."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -113,6 +114,15 @@ def load_run(root: PathLike | Run, *, burn_in: float = BURN_IN) -> Run:
     evidence = _evidence(paths, made, chain, log_correction)
     blocks = number_blocks([len(part) for part in chains], sampler.kind)
     return Run(paths.root, made, chain, blocks, evidence, *_convergence(paths, made))
+
+
+def told_apart(runs: Sequence[Run]) -> list[Run]:
+    """The same runs, with its place after the name of any fit in memory that shares one."""
+    shared = [run.updated_input and sum(one.name == run.name for one in runs) > 1 for run in runs]
+    return [
+        replace(run, name=f"{run.name} {place + 1}") if shared[place] else run
+        for place, run in enumerate(runs)
+    ]
 
 
 def _read_chains(paths: RunPaths, sampler: SamplerRecord) -> list[pd.DataFrame]:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import cobaya
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,3 +99,57 @@ def test_a_saved_fit_of_python_objects_loses_only_its_refits(run):
         saved = numass.load_run(numass.fit(LABORATORY | blocks, samples=200).save(name))
         (why,) = robustness.section(saved, 0.95, "quick").left_out.values()
         assert "all that a YAML file keeps" in why
+
+
+def test_a_notebooks_numbers_arrays_and_paths_give_what_typed_ones_give():
+    Path("sum.txt").write_text("mnu delta_chi2\n0 0\n0.1 1\n0.2 4\n0.5 25\n")
+
+    def made(number, path, listing, mapping):
+        counting = {"observed": number(2), "background": number(1), "exposure": 100}
+        theory = {"nme": mapping({"Xe136": 2.0}), "inverted_boost": number(2)}
+        theory["nme_calculations"] = listing(["stated elements"])
+        likelihood = {
+            "sum": {"class": SIGMA, "file": path("sum.txt")},
+            "numass_cobaya.DoubleBetaDecay": {"isotope": "Xe136", "counting": counting},
+        }
+        info = {"theory": {THEORY: theory}, "likelihood": likelihood, "params": {"g_A": number(1)}}
+        return numass.fit(info, seed=1, samples=200)
+
+    typed, own = made(int, str, list, dict), made(np.int64, Path, np.array, pd.Series)
+    assert numass.summary(own) == numass.summary(typed)
+    assert input_of(numass.load_run(own.save("own")))["likelihood"] == typed.input["likelihood"]
+
+
+def test_a_users_own_class_gets_its_arrays_and_paths_as_they_are():
+    class Own(numass.NeutrinoLikelihood):
+        file, widths = None, None
+
+        def log_likelihood(self, mnu):
+            return -mnu / self.widths.sum() * len(self.file.suffix)
+
+    own = {"external": Own, "file": Path("a.b"), "widths": np.array([0.05, 0.15])}
+    theory = {THEORY: {"ordering": "degenerate"}}
+    found = numass.summary(numass.fit({"theory": theory, "likelihood": {"own": own}}, seed=1))
+    assert found.posteriors["combined"]["mnu"].mean == pytest.approx(0.1, rel=0.02)
+
+
+def test_cobayas_own_run_records_a_numpy_number_as_a_number():
+    info = {"theory": {THEORY: None}, "likelihood": NUFIT, "params": {"g_A": np.int64(1)}}
+    cobaya.run(info | {"sampler": {"numass_cobaya.QMC": {"samples": 200}}, "output": "run"})
+    assert numass.summary("run").inputs.g_A == (1, 1)
+
+
+def test_two_fits_are_told_apart_by_their_names_or_their_places():
+    normal, inverted = (
+        numass.fit({"theory": {THEORY: {"ordering": one}}, "likelihood": NUFIT}, samples=200)
+        for one in ("normal", "inverted")
+    )
+    assert numass.compare(inverted, normal).headline().endswith("to 1 for fit 2")
+    named = numass.fit(normal.input, name="normal", samples=200)
+    assert numass.compare(inverted, named).roots == ["fit", "normal"]
+
+
+def test_a_fit_without_a_seed_keeps_the_one_that_it_drew():
+    first = numass.fit(LABORATORY, samples=200)
+    again = numass.fit(LABORATORY, **first.input["sampler"]["numass_cobaya.QMC"])
+    assert again.chain.equals(first.chain)

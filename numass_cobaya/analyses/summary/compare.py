@@ -14,7 +14,7 @@ from numass_cobaya.quantities import names
 from numass_cobaya.record.changes import same_data
 from numass_cobaya.record.likelihoods import ordering_offset
 from numass_cobaya.results import SIMULATED, Estimate, Result, Table
-from numass_cobaya.runs.loading import load_run
+from numass_cobaya.runs.loading import load_run, told_apart
 from numass_cobaya.runs.run import Run
 
 
@@ -55,7 +55,7 @@ def compare(root_a: PathLike | Run, root_b: PathLike | Run) -> Comparison:
 
     They may differ in the ordering, the neutrinos' nature, the priors or the cosmology.
     """
-    runs = a, b = load_run(root_a), load_run(root_b)
+    runs = a, b = told_apart([load_run(root_a), load_run(root_b)])
     normalised = all(run.record.prior_integral or not run.record.own_priors() for run in runs)
     first, second = (_normalised(run) if normalised else _evidence(run) for run in runs)
     if reason := _different_data(a, b) or _different_volumes(a, b, normalised=normalised):

@@ -38,10 +38,10 @@ _AFRESH = "Use another `output`, or --force to replace it."
 _TELLTALES = {"CMB": {"Cl", "unlensed_Cl", "lensed_scal_Cl"}, "BAO": {"rdrag", "rs_drag"}}
 
 
-def _text(value: Any) -> str:
-    """A function's source, since its repr differs from one process to the next."""
+def _for_json(value: Any) -> Any:
+    """A function gives its source, since its repr differs from one process to the next."""
     if hasattr(value, "tolist"):
-        return str(value.tolist())
+        return str(value.tolist()) if getattr(value, "ndim", 1) else value.tolist()
     try:
         return inspect.getsource(value).strip()
     except (OSError, TypeError):
@@ -49,7 +49,7 @@ def _text(value: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return json.loads(json.dumps(value, default=_text, skipkeys=True))
+    return json.loads(json.dumps(value, default=_for_json, skipkeys=True))
 
 
 def options_of(info: Mapping[str, Any]) -> dict[str, Any]:
