@@ -57,7 +57,7 @@ def write_report(
     for number, (run, result) in enumerate(results.items(), start=1):
         stem = re.sub(r"[^A-Za-z0-9_-]+", "_", Path(run.name).name)[:60]
         prefix = f"{number}_{stem}_" if runs[1:] else ""
-        subtitle = f"Data: {result.inputs.data()}. Model: {result.inputs.model()}."
+        subtitle = f"Data: {result.inputs.data}. Model: {result.inputs.model()}."
         warnings = [one.sentence for one in cautions.of_sampling(run, []) if one.flag]
         warnings += [one.sentence for one in cautions.of_data(run)]
         chapters.append(Chapter(run.name, prefix, sections[run], subtitle, warnings))

@@ -1,9 +1,8 @@
 """What a run was made with, as its summary states it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from numass_cobaya.datasets import catalog
 from numass_cobaya.quantities import quantity
 from numass_cobaya.runs.run import Run
 
@@ -25,13 +24,8 @@ class Inputs:
     other_parameters: list[str]
     #: The ``dataset`` and ``files`` of each, and whether it is ``approximate`` or ``simulated``.
     likelihoods: dict[str, dict[str, Any]]
-
-    def data(self) -> str:
-        return ", ".join(
-            catalog.title(one["dataset"] or name.removeprefix("numass_cobaya."))
-            + " (simulated)" * one["simulated"]
-            for name, one in self.likelihoods.items()
-        )
+    #: Their titles, in a line.
+    data: str = field(repr=False)
 
     def model(self) -> str:
         def span(low: float, high: float) -> str:
@@ -58,7 +52,7 @@ def other_parameters(run: Run) -> list[str]:
 
 
 def inputs_of(run: Run) -> Inputs:
-    theory = run.record.theory
+    theory, likelihoods = run.record.theory, run.record.likelihoods.items()
     g_a = None
     if theory.majorana:
         known, values = run.record.parameters["g_A"], run.column("g_A")
@@ -77,6 +71,9 @@ def inputs_of(run: Run) -> Inputs:
         other_parameters=other_parameters(run),
         likelihoods={
             name: one.model_dump(include={"dataset", "approximate", "simulated", "files"})
-            for name, one in run.record.likelihoods.items()
+            for name, one in likelihoods
         },
+        data=", ".join(
+            one.title(name) + " (simulated)" * one.simulated for name, one in likelihoods
+        ),
     )

@@ -147,7 +147,7 @@ class Summary(Result):
         if self.poor_fit:
             yield self.answer()
         yield f"Run: {self.root} ({self.sampler}, {self.samples:,} samples)"
-        yield f"Data: {self.inputs.data()}"
+        yield f"Data: {self.inputs.data}"
         yield f"Model: {self.inputs.model()}"
         if self.emulator:
             yield f"Emulator: {self.emulator.text()}"

@@ -12,6 +12,7 @@ from scipy.stats import gamma, norm
 from numass_cobaya import NeutrinoLikelihood, NumassError, mee
 from numass_cobaya.analyses import workers
 from numass_cobaya.analyses.mee import profile, published
+from numass_cobaya.datasets import catalog
 from numass_cobaya.physics.decay import signal_counts
 
 THEORY = "numass_cobaya.NeutrinoMasses"
@@ -216,7 +217,8 @@ def test_a_published_range_comes_back_or_the_result_says_why(name, dataset, quot
     found = mee(info({f"numass_cobaya.{name}": {"dataset": dataset}}))
     for ours, theirs in zip(found.range, quoted, strict=True):
         assert theirs is None or ours == pytest.approx(theirs, rel=0.02)
-    assert re.search(reason or "^$", " ".join(one for one in found.notes if name[:4] in one))
+    title = catalog.title(f"{name} {dataset}")
+    assert re.search(reason or "^$", " ".join(one for one in found.notes if title in one))
 
 
 def test_cuore_comes_back_from_its_bayesian_limit_without_one_calculation():
