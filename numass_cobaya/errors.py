@@ -18,7 +18,8 @@ class UserCodeError(NumassError):
 #: What a value of true means in an input that was stored from Python.
 NOT_STORED = (
     "is true, which is all that a YAML file keeps of a function, a data frame or a fit. To resume, "
-    "reweight or refit a run, make it from files, and give a lambda as text."
+    "reweight or refit a run, give a lambda as text, and the path of a frame's `to_csv` or of a "
+    "fit's `save`."
 )
 _CURES = {
     **dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "Make room or use another folder."),
