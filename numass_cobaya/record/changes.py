@@ -11,8 +11,8 @@ from numass_cobaya.record.likelihoods import Curve, LikelihoodRecord
 from numass_cobaya.record.schema import Record
 
 _THEORY = ("orderings", "nature", "mass_parameter", "inverted_boost", "truth", "oscillations")
-# What these options stand for has a field of its own in the record, in one spelling.
-_RESTATED = {"isotope", "ordering_offset", "chain", "run"}
+# Options of ours that only say where a curve or an offset came from.
+_ORIGINS = {"chain", "run", "ordering_offset"}
 # In ln L. It is above a change of quadrature or of machine, and below the usual error of ln Z.
 _CLOSE = 1e-3
 
@@ -62,10 +62,12 @@ def _parts(record: Record, other: Record) -> Iterator[tuple[str, Any]]:
 
 def same_data(one: LikelihoodRecord, other: LikelihoodRecord) -> bool:
     """Whether two likelihoods are the same, under any name and wherever their files lay."""
-    options = (one.options.keys() | other.options.keys()) - _RESTATED
+    options = one.options.keys() | other.options.keys()
     if one.curve or one.ordering_offset is not None:
         # Where the record holds the numbers themselves, a release may have added options.
-        options &= one.options.keys() & other.options.keys()
+        options = (one.options.keys() & other.options.keys()) - _ORIGINS
+    if one.isotope:
+        options.discard("isotope")  # The record has it in one spelling.
 
     def identity(of: LikelihoodRecord) -> list[Any]:
         typed = [of.options_by_hash.get(name) for name in options]

@@ -4,7 +4,8 @@ import pytest
 
 from numass_cobaya import fit
 from numass_cobaya.analyses.robustness.run_input import input_of
-from numass_cobaya.record.changes import changed_part
+from numass_cobaya.record.changes import changed_part, same_data
+from numass_cobaya.record.likelihoods import LikelihoodRecord
 
 THEORY = {"numass_cobaya.NeutrinoMasses": {"ordering": "normal"}}
 LIKELIHOOD = {"numass_cobaya.KamLANDZen": {"dataset": 2024}}
@@ -47,3 +48,9 @@ def test_a_curve_may_differ_in_its_last_digit(record, shift, part):
     (curve,) = (one.curve for one in other.likelihoods.values())
     curve.log_likelihood[5] -= shift
     assert changed_part(other, record) == changed_part(record, other) == part
+
+
+@pytest.mark.parametrize("option", ["run", "chain", "isotope", "ordering_offset"])
+def test_every_option_of_a_users_own_likelihood_counts_whatever_its_name(option):
+    one, other = (LikelihoodRecord(kind="Own", options={option: value}) for value in (1, 2))
+    assert same_data(one, one) and not same_data(one, other)

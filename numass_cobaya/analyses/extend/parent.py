@@ -119,4 +119,5 @@ def read_parent(root: PathLike | Run, **options: Any) -> Parent:
     paths = RunPaths(chain.root)
     made = schema.read(paths.record) if paths.record.is_file() else None
     checkpoint = paths.path("checkpoint")
-    return Parent(chain, made, not checkpoint.is_file() or read_checkpoint(checkpoint).converged)
+    stated = chain.correlated and checkpoint.is_file()
+    return Parent(chain, made, not stated or read_checkpoint(checkpoint).converged)
