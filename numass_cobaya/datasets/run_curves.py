@@ -1,6 +1,5 @@
 """The curves that a finished fit with CAMB or CLASS keeps in its ``logZ`` file."""
 
-from dataclasses import replace
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -11,7 +10,6 @@ from numass_cobaya.datasets.forms import Loaded
 from numass_cobaya.errors import NumassError
 from numass_cobaya.files.run_paths import RunPaths
 from numass_cobaya.files.stamps import hashes, stamp
-from numass_cobaya.files.writing import on_disk
 from numass_cobaya.files.yaml_files import read_note
 from numass_cobaya.options import Part
 from numass_cobaya.statistics.shapes import Shape
@@ -72,13 +70,13 @@ class RunShape(Shape):
         self.replicas = tuple(RunShape(self.curves, (sums, one)) for one in shifts)
 
 
-def read_run(root: Any, name: str = "") -> Loaded:
+def read_run(root: Any) -> Loaded:
     """The curves of a fit in memory, or of the run whose ``output`` prefix is ``root``."""
-    if hasattr(root, "save"):
-        with on_disk(root.save, root.name) as copy:
-            return replace(read_run(copy, root.name), hashes={})
-    path = RunPaths.find(root).path("logZ")
-    stored = read_note(path, _Stored) if path.is_file() else _Stored()
+    stored, files = _Stored(), {}
+    if hasattr(root, "evidence"):
+        root, stored = root.name, _Stored.model_validate(root.evidence or {})
+    elif (path := RunPaths.find(root).path("logZ")).is_file():
+        stored, files = read_note(path, _Stored), hashes(stamp(path))
     if not stored.curves or not stored.emulator:
         raise NumassError(
             f"{root} is no finished run of numass_cobaya.QMC with CAMB or CLASS, so it has no "
@@ -88,6 +86,6 @@ def read_run(root: Any, name: str = "") -> Loaded:
         name: SumCurve(*map(np.array, (one.mnu, one.log_likelihood, one.replicas)))
         for name, one in stored.curves.items()
     }
-    shape = RunShape(OrderingCurves(f"The run {name or root}", curves).from_peak())
+    shape = RunShape(OrderingCurves(f"The run {root}", curves).from_peak())
     shape.add_replicas(stored.emulator.error)
-    return Loaded(shape, hashes(stamp(path)), data=stored.emulator.likelihoods, marginal=True)
+    return Loaded(shape, files, data=stored.emulator.likelihoods, marginal=True)

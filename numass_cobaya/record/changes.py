@@ -70,7 +70,7 @@ def same_data(one: LikelihoodRecord, other: LikelihoodRecord) -> bool:
         options.discard("isotope")  # The record has it in one spelling.
 
     def identity(of: LikelihoodRecord) -> list[Any]:
-        typed = [of.options_by_hash.get(name) for name in options]
+        typed = list(map(of.options_by_hash.get, options))
         hashes = None if of.curve else sorted(of.files.values())
         return [of.kind, of.isotope, of.ordering_offset, of.expected, typed, hashes]
 

@@ -117,7 +117,8 @@ def _ratio(columns: list[str], log: Estimate) -> Cells:
 
 def _numbers(run: Run, level: float) -> Cells:
     masses = [name for name in limits.continuous(run) if name in quoted(run.record.theory.nature)]
-    found = limits.posteriors(run, reliability.quotable(run), level, masses)
+    orderings = [name for name in reliability.quotable(run) if name in _SUFFIXES]
+    found = limits.posteriors(run, orderings, level, masses)
     cells: Cells = {
         column: getattr(found[ordering][mass], field)
         for column, (ordering, mass, field) in _LIMITS.items()
